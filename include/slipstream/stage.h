@@ -1,0 +1,350 @@
+/*
+ * How to write a stage. Plain C11; stage_cuda.cuh adds what a .cu file needs.
+ *
+ * A stage is one constant `sl_stage`. At load its options are parsed from its table, and `shape`
+ * says what the node makes and how it walks its input. From then on it is handed arrays of frames.
+ * It never allocates, waits or sees where one batch ends and the next begins.
+ */
+#ifndef SLIPSTREAM_STAGE_H
+#define SLIPSTREAM_STAGE_H
+
+#include "slipstream/frames.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Marks arithmetic that is written once, in a header, for the CPU and the GPU. */
+#ifdef __CUDACC__
+#define SL_ELEMENT static __host__ __device__ __forceinline__
+#else
+#define SL_ELEMENT static inline __attribute__((always_inline))
+#endif
+
+#if SL_HAVE_CUDA
+#define SL_IF_CUDA(function) function
+#else
+#define SL_IF_CUDA(function) NULL
+#endif
+
+#define SL_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
+
+#define SL_MAX_INPUTS 8
+#define SL_MAX_OUTPUTS 4
+
+typedef struct sl_node sl_node;
+
+/* ---- Errors ---------------------------------------------------------------------------------- */
+
+typedef enum {
+    SL_OK,
+    SL_FAILED,  /* the run failed, or an input cannot be read */
+    SL_REFUSED, /* wrong usage or config, or a type that does not fit */
+    SL_CLOSED,  /* whoever read our output through a pipe has left */
+    SL_STOPPED, /* the user asked to stop */
+} sl_status;
+
+/* Starts zeroed. The first error wins: later ones leave it alone, and return its status. */
+typedef struct {
+    sl_status status;
+    char message[2048];
+} sl_error;
+
+/* Each puts "job.ini:14: [node] " before the text, unless `node` is NULL. */
+sl_status sl_error_set(sl_error *err, sl_status status, const sl_node *node, const char *format,
+                       ...) SL_PRINTF(4);
+#define sl_fail(err, node, ...) sl_error_set(err, SL_FAILED, node, __VA_ARGS__)
+#define sl_refuse(err, node, ...) sl_error_set(err, SL_REFUSED, node, __VA_ARGS__)
+
+/* As sl_refuse, but at the line that set the option `key`. */
+sl_status sl_refuse_option(sl_error *err, const sl_node *node, const char *key, const char *format,
+                           ...) SL_PRINTF(4);
+
+/* Any thread. */
+void sl_warn(const sl_node *node, const char *format, ...) SL_PRINTF(2);
+
+/* ---- Options --------------------------------------------------------------------------------- */
+
+typedef enum {
+    SL_OPTION_INTEGER, /* int64_t; words[k] is stored as -1 - k */
+    SL_OPTION_NUMBER,  /* double */
+    SL_OPTION_SECONDS, /* double */
+    SL_OPTION_SWITCH,  /* bool */
+    SL_OPTION_CHOICE,  /* int: the index in `words` */
+    SL_OPTION_TYPE,    /* sl_type */
+    SL_OPTION_TEXT,    /* const char *, which outlives the node */
+    SL_OPTION_SHAPE,   /* sl_shape */
+    SL_OPTION_RANGE,   /* double[2], finite and rising */
+    SL_OPTION_AMOUNT,  /* sl_amount */
+} sl_option_type;
+
+/* A whole number of things (512), or a share of them (50%, 0.5). */
+typedef struct {
+    double value;
+    bool is_share;
+} sl_amount;
+
+/* One row of the table that drives parsing, `slipstream stages` and the manual. */
+typedef struct {
+    const char *name; /* NULL ends the table */
+    sl_option_type type;
+    size_t offset;
+    const char *preset; /* as a user would type it; NULL leaves the field zero */
+    bool required;
+    double least, most;       /* of a number, inclusive; both 0 for no limit */
+    const char *const *words; /* ends with NULL */
+    const char *help;
+} sl_option;
+
+bool sl_option_given(const sl_node *node, const char *key);
+
+/* The candidate that `name` is most likely a slip for, or NULL. `candidates` ends with NULL. */
+const char *sl_nearest_name(const char *name, const char *const *candidates);
+
+/* ---- Ops: the work of a node ----------------------------------------------------------------- */
+
+/* What an op tells the host. It lies in the memory that the op runs in. */
+typedef struct {
+    int64_t records;          /* SL_OP_COUNTS: in this batch's list, whether they fit or not */
+    unsigned long long fault; /* SL_OP_CHECKS: 0, or the largest sl_fault_word */
+} sl_outcome;
+
+/* `frame` counts from the op's first; `fault` indexes the stage's `faults`. Earlier is larger. */
+SL_ELEMENT unsigned long long sl_fault_word(int64_t frame, int fault)
+{
+    return ~((unsigned long long)frame << 8 | (unsigned)fault);
+}
+
+/* For CPU code; kernels call sl_device_fault. */
+static inline void sl_fault(sl_outcome *outcome, int64_t frame, int fault)
+{
+    if (sl_fault_word(frame, fault) > outcome->fault)
+        outcome->fault = sl_fault_word(frame, fault);
+}
+
+typedef struct {
+    int multiprocessors;
+    int threads_per_multiprocessor;
+    size_t shared_bytes_per_block; /* the most that a kernel may ask for */
+} sl_limits;
+
+/*
+ * One op's share of one batch. An op is called when it has frames to take or to make, so either
+ * count alone may be 0. Batches run side by side: write only to `out`, `scratch`, `state`,
+ * `outcome`.
+ *
+ * A call may be recorded and replayed for a later batch whose sl_work is the same, so what it
+ * launches must follow from this struct alone.
+ */
+typedef struct {
+    const sl_node *node;
+    const void *options;
+
+    /* in[i] starts at the first step's first frame and holds (steps - 1) * advance + look frames.
+     * For a reduction it holds the batch's new frames, and `out` the groups that they finish. */
+    sl_frames in[SL_MAX_INPUTS];
+    sl_frames out[SL_MAX_OUTPUTS]; /* 256-byte aligned, with room for the largest batch */
+    int64_t steps;                 /* for a reduction, the frames in `in` */
+
+    int64_t first;   /* steps that came before; 0 unless the op is SL_OP_POSITION or a sink's */
+    int64_t pending; /* frames that earlier batches gave the open group of a reduction; with
+                        SL_ALL, 0 unless the op is SL_OP_STATE */
+    bool starts;     /* the first step is the first of the stream */
+    bool last;       /* no frames follow: a reduction's open group is finished, however short */
+
+    const void *table; /* a copy of node->table */
+    void *scratch;     /* this batch's, shared by the node's ops; 256-byte aligned, not cleared */
+    void *state;       /* SL_OP_STATE only; zero at the start of the stream */
+    void *handle;      /* what `prepare` made for this slot */
+    sl_outcome *outcome;
+
+    void *stream;            /* a cudaStream_t, on the GPU */
+    const sl_limits *limits; /* on the GPU */
+} sl_work;
+
+enum {
+    SL_OP_STATE = 1 << 0,    /* touches `state`, so it runs in batch order */
+    SL_OP_POSITION = 1 << 1, /* needs `first`, so it is never replayed */
+    SL_OP_CHECKS = 1 << 2,   /* may find bad data, and report it with sl_fault */
+    /* Makes a list on port 0: writes its offsets, outcome->records, and the records if they fit. */
+    SL_OP_COUNTS = 1 << 3,
+    /* Follows SL_OP_COUNTS, and runs only if the records did not fit, with room for all of them. */
+    SL_OP_FILLS = 1 << 4,
+};
+
+/* A node's ops run in order within a batch. Each may read all inputs and write all outputs. */
+typedef struct {
+    const char *name; /* "part", "merge", "count"; "" for a node's only op; NULL ends the list */
+    unsigned flags;
+    void (*cpu)(const sl_work *work); /* single-threaded */
+    sl_status (*cuda)(const sl_work *work, sl_error *err);
+} sl_op;
+
+/* ---- Nodes ----------------------------------------------------------------------------------- */
+
+#define SL_ALL INT64_C(-1)
+#define SL_FOREVER INT64_C(-1)
+
+/*
+ * How a node walks its inputs. One step looks at `look` frames, makes `make` and moves on by
+ * `advance`; `lead` (below `look`) frames of zeros precede the stream; an incomplete last step is
+ * left out. A reduction sets `group` instead, to a number of frames or SL_ALL: it is shown each
+ * frame once, and makes one frame a group.
+ */
+typedef struct {
+    int64_t look, advance, make, lead;
+    int64_t group;
+} sl_step;
+
+typedef enum { SL_PRELOAD_NO, SL_PRELOAD_HOST, SL_PRELOAD_DEVICE } sl_preload;
+
+/* What `shape` says of a source. The engine does the repeating and the preloading. */
+typedef struct {
+    int64_t frames; /* exact if `seekable`; otherwise a guess for the progress line, or 0 */
+    bool seekable;  /* `read` takes any position, from several threads at once */
+    bool live;      /* frames arrive at their own pace and only once, as from a pipe */
+    int64_t repeat; /* 1, more, or SL_FOREVER */
+    sl_preload preload;
+} sl_source;
+
+/* One use of a stage. */
+struct sl_node {
+    const char *name;
+    const struct sl_stage *stage;
+    void *options; /* options_bytes, zeroed and then parsed; the stage may keep its own data here */
+    int inputs;
+    const sl_edge *in[SL_MAX_INPUTS];
+
+    /* For `shape` to change. Each starts as the comment says. */
+    int outputs;                 /* all the stage's ports */
+    sl_edge out[SL_MAX_OUTPUTS]; /* copies of in[0]; the engine scales `rate` by the step */
+    sl_step step;                /* one frame in, one frame out */
+    const sl_op *ops;            /* the stage's */
+    size_t state_bytes;          /* 0 */
+    void *table;                 /* NULL; constants for the ops, from malloc; the engine frees it */
+    size_t table_bytes;
+    sl_source source; /* read once */
+    struct {
+        double seconds; /* 0: the time for a batch follows from the bytes that it moves */
+        int64_t blocks; /* 0: enough to fill the device */
+    } cost;             /* for `sim` */
+
+    /* The engine's. */
+    const struct sl_place *place;
+    const struct sl_client *client;
+};
+
+/* A request to a source. `out` has room for `wanted` frames; a port that nothing uses is NULL. */
+typedef struct {
+    int64_t first; /* unless seekable, either where the last read ended, or 0 to start again */
+    int64_t wanted;
+    void *out[SL_MAX_OUTPUTS];
+    double latency_seconds; /* a live source returns this long after it has its first frame */
+
+    int64_t got; /* the answer, valid on failure too; short only if `ended`, live or stopping */
+    bool ended;
+} sl_read;
+
+/* Has the user asked to stop? A source that waits for input asks at least ten times a second. */
+bool sl_stopping(const sl_node *node);
+
+typedef enum { SL_FILE_READ, SL_FILE_WRITTEN } sl_file_use;
+
+/* In `shape`: names a file that the node uses, so that a clash is refused before any is opened for
+ * writing. "-" is standard input or output. */
+sl_status sl_claim_file(sl_node *node, const char *path, sl_file_use use, sl_error *err);
+
+/* What `prepare` is told. */
+typedef struct {
+    int64_t most_steps; /* in any batch */
+    bool on_gpu;        /* then that GPU is the calling thread's current device */
+    void *scratch;      /* this slot's */
+    size_t scratch_bytes;
+} sl_setup;
+
+/* ---- Stages ---------------------------------------------------------------------------------- */
+
+typedef struct {
+    const char *name; /* NULL ends the list */
+    const char *help;
+    bool optional; /* of an input */
+} sl_port;
+
+typedef enum { SL_TRANSFORM, SL_SOURCE, SL_SINK } sl_role;
+
+typedef struct sl_stage {
+    const char *name;
+    const char *help;    /* a first sentence that stands alone, then any details */
+    const char *equals;  /* the NumPy, SciPy or OpenCV call that gives the same result, or NULL */
+    const char *example; /* a whole config; the tests run it */
+    sl_role role;
+    const sl_port *inputs;  /* NULL: one, or none for a source */
+    const sl_port *outputs; /* NULL: one, or none for a sink. A node's bare name means the first */
+    bool takes_lists;       /* otherwise the engine refuses one as input */
+    const sl_option *options;
+    size_t options_bytes;
+
+    /* Refuses what does not fit, and fills in the node. Needs no GPU, and touches no output file.
+     */
+    sl_status (*shape)(sl_node *node, sl_error *err);
+    /* Optional. Frees what the node keeps in `options`; also called after `shape` failed. */
+    void (*destroy)(sl_node *node);
+
+    /* A transform has ops. So has a seekable source that can compute its frames where they are
+     * needed: `first` is then its position, and `read` serves only for preloading. */
+    const sl_op *ops;
+    const char *const *faults; /* what each number given to sl_fault means */
+    /* Optional. The scratch for batches of up to `most_steps`; SIZE_MAX if that overflows. */
+    size_t (*scratch_bytes)(const sl_node *node, int64_t most_steps, bool on_gpu);
+    /* Optional. Makes and frees what one slot needs besides memory, such as an FFT plan. */
+    sl_status (*prepare)(const sl_node *node, const sl_setup *setup, void **handle, sl_error *err);
+    void (*release)(void *handle);
+
+    /* A source, on a reader thread. */
+    sl_status (*read)(const sl_node *node, sl_read *request, sl_error *err);
+
+    /*
+     * A sink, on a thread of its own, in batch order; with no `write`, its input is never fetched.
+     * `open` proves that the output can be written, but leaves an existing file as it is: if
+     * another sink's `open` fails, only `destroy` follows. Otherwise `close` does, after a failure
+     * too.
+     */
+    sl_status (*open)(const sl_node *node, sl_error *err);
+    sl_status (*write)(const sl_work *work, sl_error *err);
+    sl_status (*close)(const sl_node *node, sl_error *err);
+} sl_stage;
+
+/* ---- Sizes ----------------------------------------------------------------------------------- */
+
+/* These saturate at SIZE_MAX, which no allocation survives. */
+static inline size_t sl_size_add(size_t a, size_t b)
+{
+    size_t sum;
+    return __builtin_add_overflow(a, b, &sum) ? SIZE_MAX : sum;
+}
+
+static inline size_t sl_size_multiply(size_t a, size_t b)
+{
+    size_t product;
+    return __builtin_mul_overflow(a, b, &product) ? SIZE_MAX : product;
+}
+
+SL_ELEMENT int64_t sl_min(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+SL_ELEMENT int64_t sl_max(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+SL_ELEMENT int64_t sl_divide_up(int64_t a, int64_t b)
+{
+    return a / b + (a % b > 0);
+}
+
+#ifdef __cplusplus
+}
+#endif
+#endif

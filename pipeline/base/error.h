@@ -1,0 +1,38 @@
+/* Errors and warnings inside the engine. stage.h has the forms that take a node. */
+#ifndef SL_BASE_ERROR_H
+#define SL_BASE_ERROR_H
+
+#include "slipstream/stage.h"
+
+#include <stdarg.h>
+#include <stdatomic.h>
+
+/* Where something was typed: a line of a file, or with line 0, a command-line flag. */
+typedef struct sl_place {
+    const char *file;
+    int line;
+} sl_place;
+
+/* Whoever runs a pipeline: it hears the warnings, and may ask for a stop. */
+typedef struct sl_client {
+    void (*warn)(void *context, const char *message); /* any thread; may be NULL */
+    void *context;
+    const atomic_int *stop; /* non-zero to stop; may be NULL */
+} sl_client;
+
+/* Puts "file:line: [section] " before the text; either part may be NULL. */
+sl_status sl_error_at(sl_error *err, sl_status status, const sl_place *place, const char *section,
+                      const char *format, ...) SL_PRINTF(5);
+sl_status sl_error_at_list(sl_error *err, sl_status status, const sl_place *place,
+                           const char *section, const char *format, va_list arguments);
+
+/* Copies `from` into `err`, unless that already holds an error. Returns the status of `err`. */
+sl_status sl_error_keep(sl_error *err, const sl_error *from);
+
+static inline sl_status sl_out_of_memory(sl_error *err)
+{
+    sl_fail(err, NULL, "out of memory");
+    return SL_FAILED;
+}
+
+#endif

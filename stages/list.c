@@ -1,0 +1,20 @@
+/* A new stage is its own files and one line here. */
+#include "list.h"
+
+/* clang-format off */
+#define EACH_STAGE(X)           \
+    /* Files and pipes */       \
+    /* Tests and lessons */     \
+    /* Types and reductions */  \
+    /* Counting and lists */    \
+    /* Signals */               \
+    /* Pictures */              \
+    /* The end */
+/* clang-format on */
+
+#define DECLARE(stage) extern const sl_stage stage;
+#define ADDRESS(stage) &(stage),
+
+EACH_STAGE(DECLARE)
+
+const sl_stage *const sl_builtin_stages[] = {EACH_STAGE(ADDRESS) NULL};

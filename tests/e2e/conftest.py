@@ -1,0 +1,83 @@
+"""Fixtures that drive the built program as a user would.
+
+SLIPSTREAM names the program (build/slipstream), SLIPSTREAM_DEVICES the devices to test
+(cpu,sim) and SLIPSTREAM_DATA the folder of real recordings.
+"""
+
+import os
+import subprocess
+import textwrap
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("SLIPSTREAM", ROOT / "build" / "slipstream")).resolve()
+DEVICES = os.environ.get("SLIPSTREAM_DEVICES", "cpu,sim").split(",")
+
+
+class Slipstream:
+    """The program, run in a scratch folder on one device."""
+
+    program = PROGRAM
+    root = ROOT
+
+    def __init__(self, folder, device):
+        self.folder = folder
+        self.device = device
+
+    def call(self, *arguments, status=0, **options):
+        """Runs any command and checks its exit status. stdout is bytes, stderr text."""
+        if "input" not in options:
+            options.setdefault("stdin", subprocess.DEVNULL)
+        done = subprocess.run(
+            [PROGRAM, *map(str, arguments)],
+            cwd=self.folder,
+            capture_output=True,
+            timeout=300,
+            **options,
+        )
+        done.stderr = done.stderr.decode(errors="replace")
+        assert done.returncode == status, done.stderr
+        return done
+
+    def config(self, config):
+        """The path of a config; text is saved as job.ini first."""
+        if isinstance(config, Path):
+            return config
+        (self.folder / "job.ini").write_text(textwrap.dedent(config).lstrip("\n"))
+        return "job.ini"
+
+    def run(self, config, *arguments, **options):
+        return self.call("run", self.config(config), "--device", self.device, *arguments, **options)
+
+    def compute(self, config, inputs, outputs, *arguments):
+        """Gives each `read` node in `inputs` its array, and returns those of the named ports."""
+        flags = []
+        for node, array in inputs.items():
+            np.save(self.folder / f"in_{node}.npy", array)
+            flags += ["-i", f"{node}=in_{node}.npy"]
+        for port in outputs:
+            flags += ["-o", f"{port}=out_{port}.npy"]
+        self.run(config, *flags, *arguments)
+        return [np.load(self.folder / f"out_{port}.npy") for port in outputs]
+
+
+@pytest.fixture(params=DEVICES)
+def slipstream(request, tmp_path):
+    """The program on each device in turn."""
+    return Slipstream(tmp_path, request.param)
+
+
+@pytest.fixture
+def host(tmp_path):
+    """The program on the CPU alone, for what no device changes."""
+    return Slipstream(tmp_path, "cpu")
+
+
+@pytest.fixture
+def data():
+    if "SLIPSTREAM_DATA" not in os.environ:
+        pytest.skip("SLIPSTREAM_DATA does not name the folder of real recordings")
+    return Path(os.environ["SLIPSTREAM_DATA"]).resolve()
