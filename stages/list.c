@@ -5,6 +5,9 @@
 #define EACH_STAGE(X)           \
     /* Files and pipes */       \
     /* Tests and lessons */     \
+    X(sl_stage_generate)        \
+    X(sl_stage_discard)         \
+    X(sl_stage_spin)            \
     /* Types and reductions */  \
     /* Counting and lists */    \
     /* Signals */               \
