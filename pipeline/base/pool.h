@@ -1,0 +1,49 @@
+/* Threads that take jobs in order, and the bell by which they wake the scheduler. */
+#ifndef SL_BASE_POOL_H
+#define SL_BASE_POOL_H
+
+#include "base/error.h"
+
+#include <pthread.h>
+
+typedef struct {
+    pthread_mutex_t mutex;
+    pthread_cond_t rung;
+    bool ringing;
+} sl_bell;
+
+void sl_bell_init(sl_bell *bell);
+void sl_bell_destroy(sl_bell *bell);
+void sl_bell_ring(sl_bell *bell);
+/* Returns false if `seconds` pass with no ring. A ring that came before the call counts. */
+bool sl_bell_wait(sl_bell *bell, double seconds);
+
+typedef enum { SL_JOB_READ, SL_JOB_WRITE, SL_JOB_COMPUTE, SL_JOB_ISSUE } sl_job_kind;
+
+/* The submitter owns a job, and may touch it again once `*unfinished` is 0. */
+typedef struct sl_job {
+    void (*run)(struct sl_job *job);
+    atomic_int *unfinished; /* shared by the jobs of one op; the last to finish rings the bell */
+
+    /* For `sim`; `run` may still correct them. */
+    sl_job_kind kind;
+    size_t bytes;
+    double seconds;
+
+    /* Filled in by the pool. */
+    int thread;
+    double begin, end;
+    struct sl_job *next;
+} sl_job;
+
+typedef struct sl_pool sl_pool;
+
+sl_status sl_pool_create(int threads, sl_bell *bell, sl_pool **pool, sl_error *err);
+void sl_pool_destroy(sl_pool *pool); /* finishes the jobs that it holds */
+void sl_pool_submit(sl_pool *pool, sl_job *job);
+int sl_pool_threads(const sl_pool *pool);
+
+sl_status sl_thread_start(pthread_t *thread, void *(*run)(void *), void *argument, sl_error *err);
+int sl_core_count(void); /* that this process may use */
+
+#endif

@@ -1,0 +1,67 @@
+/* A config's sections as a typed DAG: ports joined, and every type, shape and rate settled. */
+#ifndef SL_GRAPH_GRAPH_H
+#define SL_GRAPH_GRAPH_H
+
+#include "config/config.h"
+
+/* One output port: an edge. */
+typedef struct {
+    int node, port;
+} sl_link;
+
+typedef struct {
+    char *path;
+    sl_file_use use;
+} sl_claim;
+
+/* A node, with what the engine knows of it. */
+typedef struct {
+    sl_node node; /* first, so that a stage's pointer leads back here */
+    const sl_section *section;
+    sl_link from[SL_MAX_INPUTS];
+    bool used[SL_MAX_OUTPUTS]; /* some node reads this port */
+    bool on_cpu;
+    const char *stream; /* NULL unless named */
+
+    /* It makes `makes` frames for every `per` source frames, in lowest terms; 0 for 1 once a
+     * reduction over all lies upstream. `per` saturates at INT64_MAX. */
+    int64_t makes, per;
+
+    sl_claim *claims;
+    int claim_count;
+} sl_vertex;
+
+typedef struct {
+    sl_vertex **vertices; /* each after those that it reads */
+    int count;
+    const sl_client *client;
+} sl_graph;
+
+typedef struct {
+    const sl_stage *const *stages; /* ends with NULL */
+    const sl_client *client;       /* may be NULL; outlives the graph */
+    bool without_sinks;            /* leaves them out, once their options and inputs are checked */
+} sl_graph_params;
+
+/* The graph points into `config`, which must outlive it. Opens the inputs, but no output. */
+sl_status sl_graph_create(const sl_config *config, const sl_graph_params *params, sl_graph **graph,
+                          sl_error *err);
+void sl_graph_destroy(sl_graph *graph);
+
+/* Appends a node that reads `from`, with the options of `section`, and settles its shape. */
+sl_status sl_graph_add(sl_graph *graph, const sl_stage *stage, const sl_section *section,
+                       const sl_link *from, int inputs, sl_error *err);
+
+/* Refuses `path`, which `flag` will write, if a node reads or writes the same file. */
+sl_status sl_graph_check_output(const sl_graph *graph, const char *flag, const char *path,
+                                sl_error *err);
+
+static inline const sl_edge *sl_graph_edge(const sl_graph *graph, sl_link link)
+{
+    return &graph->vertices[link.node]->node.out[link.port];
+}
+
+/* "fft" for a node's first port, "read.chroma" for another. */
+sl_description sl_graph_edge_name(const sl_graph *graph, sl_link link);
+
+#endif

@@ -1,0 +1,164 @@
+/* A graph as buffers and ops, and the schedule that orders them. Planning needs no GPU. */
+#ifndef SL_PLAN_PLAN_H
+#define SL_PLAN_PLAN_H
+
+#include "backend/backend.h"
+#include "config/settings.h"
+#include "graph/graph.h"
+
+#define SL_NONE (-1)
+
+/* A device with no memory of its own keeps everything on SL_HOST. */
+typedef enum { SL_HOST, SL_DEVICE, SL_SIDES } sl_side;
+
+typedef enum {
+    SL_BUFFER_FRAMES,  /* a batch's new frames, or a list's records */
+    SL_BUFFER_FRONT,   /* the frames before them; always followed by its SL_BUFFER_FRAMES */
+    SL_BUFFER_CARRY,   /* those frames, on their way from one batch to the next */
+    SL_BUFFER_OFFSETS, /* of a list */
+    SL_BUFFER_PRELOAD,
+    SL_BUFFER_SCRATCH,
+    SL_BUFFER_STATE, /* with no bytes, the position in a source's or sink's file */
+    SL_BUFFER_TABLE,
+    SL_BUFFER_OUTCOME,
+} sl_buffer_kind;
+
+typedef struct {
+    sl_buffer_kind kind;
+    sl_link owner; /* the port matters only for the buffers of an edge */
+    sl_memory memory;
+    bool shared;  /* by all batches; otherwise each slot has one */
+    size_t bytes; /* at the start: a list may grow, and a preload of unknown length is a guess */
+} sl_buffer;
+
+typedef struct {
+    int buffer;
+    bool writes;
+} sl_access;
+
+typedef enum {
+    SL_DO_READ,
+    SL_DO_UPLOAD,
+    SL_DO_CARRY,
+    SL_DO_NODE,
+    SL_DO_DOWNLOAD,
+    SL_DO_WRITE,
+} sl_action;
+
+/* A node's op may touch frames, front and offsets of every port, and four buffers of its own. */
+#define SL_MAX_ACCESSES (3 * (SL_MAX_INPUTS + SL_MAX_OUTPUTS) + 5)
+
+/* One piece of each batch's work. */
+typedef struct {
+    sl_action action;
+    sl_link owner;   /* the node; for a copy or a carry, the edge */
+    const sl_op *op; /* SL_DO_NODE */
+    sl_side side;    /* where it runs, or where a copy goes */
+    bool on_host;    /* a host thread runs it, not a stream */
+    bool varies;     /* its arguments differ in every batch, so it is never replayed */
+    int sized_by;    /* the op whose count of records the host needs to issue this one, or SL_NONE */
+    int round;       /* the trips from a stream to the host that come before it */
+    sl_access accesses[SL_MAX_ACCESSES];
+    int access_count;
+} sl_plan_op;
+
+/* One edge in one memory. The numbers are buffers, or SL_NONE. */
+typedef struct {
+    int frames, front, carry, offsets;
+    int64_t history; /* frames that a reader may need from before the batch */
+} sl_store;
+
+typedef struct {
+    sl_side side;
+    int64_t most_steps, most_frames; /* taken and made in any one batch */
+    int64_t history[SL_MAX_INPUTS];  /* what it needs of each input from before the batch */
+    sl_store store[SL_MAX_OUTPUTS][SL_SIDES];
+    int scratch, state, table; /* buffers, or SL_NONE */
+    int outcome[SL_SIDES];
+    int count_op; /* the op that counts its list, or SL_NONE */
+} sl_node_plan;
+
+/* `op` starts only after `on`, of the batch `lag` (0 or 1) earlier, is complete. */
+typedef struct {
+    int op, on, lag;
+    bool by_host; /* the scheduler does the waiting; otherwise the stream waits for an event */
+    int buffer;   /* that the two share, or SL_NONE if the schedule's pattern alone asks for it */
+} sl_wait;
+
+typedef struct {
+    char name[64];
+    bool per_slot; /* each slot has one; otherwise all batches share it, in batch order */
+} sl_stream_plan;
+
+typedef struct {
+    int stream;    /* SL_NONE for an op on the host */
+    int recording; /* neighbours with the same number are replayed as one, or SL_NONE */
+    int first_wait, wait_count;
+    bool ends; /* a slot is free again once these ops are complete */
+} sl_seat;
+
+/* Where each op goes and what it waits for. A stream takes its ops by batch, then by number. */
+typedef struct {
+    sl_schedule_kind kind;
+    const char *reason; /* why `auto` took it; NULL if the user did */
+    sl_stream_plan *streams;
+    int stream_count;
+    sl_seat *seats; /* one for each op */
+    int recording_count;
+    sl_wait *waits; /* by op */
+    int wait_count;
+    bool in_waves;       /* `depth` batches start together, and a wait by the host is for them all */
+    bool issued_by_slot; /* each slot has a thread that issues its ops */
+} sl_schedule;
+
+typedef struct {
+    const sl_graph *graph;
+    sl_target target;
+    int64_t batch;  /* source frames */
+    int64_t period; /* the fewest source frames that give every node whole steps */
+    int depth;
+    size_t memory_bytes; /* the limit on the device */
+    double latency_seconds;
+    bool pinned;
+
+    sl_node_plan *nodes; /* one for each vertex */
+    sl_buffer *buffers;
+    int buffer_count;
+    sl_plan_op *ops; /* each after those that it depends on */
+    int op_count;
+    sl_schedule schedule;
+    bool unsafe; /* a wait was dropped */
+} sl_plan;
+
+/* Fails unless the race checker passes the result. The plan points into `graph`. */
+sl_status sl_plan_create(const sl_graph *graph, const sl_settings *settings,
+                         const sl_target *target, sl_plan **plan, sl_error *err);
+void sl_plan_destroy(sl_plan *plan);
+
+/* The bytes that all slots together take on one side. */
+size_t sl_plan_bytes(const sl_plan *plan, sl_side side);
+/* The side that `memory` limits. */
+static inline sl_side sl_plan_device_side(const sl_plan *plan)
+{
+    return plan->target.has_own_memory ? SL_DEVICE : SL_HOST;
+}
+
+/* "read", "upload read", "mean merge", "download read.chroma"; "carry of convert on the device". */
+sl_description sl_plan_op_name(const sl_plan *plan, int op);
+sl_description sl_plan_buffer_name(const sl_plan *plan, int buffer);
+
+/* Removes schedule.waits[wait], to show what it was for. */
+void sl_plan_drop_wait(sl_plan *plan, int wait);
+
+/* Two accesses to one buffer, one of them a write, that nothing orders. */
+typedef struct {
+    bool found;
+    int earlier, later; /* ops */
+    int lag;            /* batches from the earlier to the later */
+    int buffer;
+    bool earlier_writes, later_writes;
+} sl_race;
+
+sl_status sl_plan_find_race(const sl_plan *plan, sl_race *race, sl_error *err);
+
+#endif

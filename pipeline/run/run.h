@@ -1,0 +1,72 @@
+/* Runs a plan on a backend, from opening the outputs to closing them. */
+#ifndef SL_RUN_RUN_H
+#define SL_RUN_RUN_H
+
+#include "plan/plan.h"
+
+typedef struct {
+    int64_t frames, bytes; /* of the sources, in the batches that are finished */
+    double share;          /* from 0 to 1; negative if the length is unknown */
+    double seconds;
+} sl_progress;
+
+typedef enum {
+    SL_ON_STREAM,
+    SL_ON_READER,
+    SL_ON_WRITER,
+    SL_ON_WORKER,
+} sl_runner;
+
+/* One op of one batch, or one thread's share of a read. Times are seconds from the first read. */
+typedef struct {
+    int64_t batch; /* its slot is batch % depth */
+    int op;
+    sl_runner runner;
+    int thread;      /* within its pool; each sink, and each source that cannot seek, has its own */
+    bool empty;      /* it had no frames, and launched nothing */
+    bool replayed;   /* as part of a CUDA graph */
+    size_t bytes;    /* that it moved */
+    double admitted; /* when its batch got a slot */
+    double issued;   /* when the host had handed it to its stream or pool */
+    double begin, end;
+} sl_span;
+
+typedef struct {
+    /* On the calling thread, ten times a second. */
+    void (*progress)(void *context, const sl_progress *progress);
+    /* On the scheduler thread, for every op of each batch as it retires. Setting it turns timing
+     * events on. */
+    void (*trace)(void *context, const sl_span *span);
+    void *context;
+    bool guard; /* surround every buffer with bytes that must come through unchanged */
+} sl_run_params;
+
+typedef enum {
+    SL_LIMIT_NONE, /* nothing ran */
+    SL_LIMIT_READING,
+    SL_LIMIT_UPLOAD,
+    SL_LIMIT_NODE,
+    SL_LIMIT_DOWNLOAD,
+    SL_LIMIT_WRITING,
+    SL_LIMIT_ISSUING, /* the scheduler thread: the batches are too small */
+} sl_limit;
+
+typedef struct {
+    bool started; /* set-up succeeded, so the outputs were written and the rest is valid */
+    double setup_seconds;
+    double seconds; /* first read to last write */
+    int64_t frames_in, bytes_in, batches;
+    size_t device_bytes; /* the peak */
+    struct {
+        double p50, p99, max;
+    } latency_us;
+    sl_limit limit;
+    int limit_node; /* the source, node or sink to blame, or SL_NONE */
+    int64_t replays; /* launches of a CUDA graph */
+} sl_run_result;
+
+/* Returns SL_STOPPED after a clean stop, which the graph's client asks for. Runs once a graph. */
+sl_status sl_run(const sl_plan *plan, sl_backend *backend, const sl_run_params *params,
+                 sl_run_result *result, sl_error *err);
+
+#endif
