@@ -10,6 +10,7 @@
     X(sl_stage_spin)            \
     /* Types and reductions */  \
     /* Counting and lists */    \
+    X(sl_stage_histogram)       \
     /* Signals */               \
     /* Pictures */              \
     /* The end */
