@@ -11,6 +11,11 @@
     /* Types and reductions */  \
     /* Counting and lists */    \
     X(sl_stage_histogram)       \
+    X(sl_stage_scan)            \
+    X(sl_stage_compact)         \
+    X(sl_stage_count)           \
+    X(sl_stage_gather)          \
+    X(sl_stage_lookup)          \
     /* Signals */               \
     /* Pictures */              \
     /* The end */
