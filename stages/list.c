@@ -4,6 +4,8 @@
 /* clang-format off */
 #define EACH_STAGE(X)           \
     /* Files and pipes */       \
+    X(sl_stage_read)            \
+    X(sl_stage_write)           \
     /* Tests and lessons */     \
     X(sl_stage_generate)        \
     X(sl_stage_discard)         \

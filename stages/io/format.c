@@ -1,0 +1,95 @@
+#include "io/format.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+typedef struct {
+    const char *const *names; /* each is also an extension */
+    const sl_reading *reading;
+    const sl_writing *writing;
+    const char *missing; /* the library that this build lacks for it */
+} format_row;
+
+static const format_row formats[] = {
+    {NAMES("u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "f32", "f64", "cu8", "cs8", "cs16",
+           "cf32"),
+     &sl_raw_reading, &sl_raw_writing, NULL},
+    {NAMES("npy"), &sl_npy_reading, &sl_npy_writing, NULL},
+    {NAMES("csv"), NULL, &sl_csv_writing, NULL},
+};
+
+enum { ROWS = sizeof formats / sizeof *formats, MOST_NAMES = 64 };
+
+const char *sl_path_extension(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && dot[1] && !strchr(dot, '/') ? dot + 1 : NULL;
+}
+
+static bool serves(const format_row *row, sl_file_use use)
+{
+    return use == SL_FILE_READ ? row->reading != NULL : row->writing != NULL;
+}
+
+static sl_status refuse_unknown(const sl_node *node, const char *key, const char *name,
+                                const char *path, sl_file_use use, sl_error *err)
+{
+    const char *known[MOST_NAMES + 1] = {0};
+    char list[MOST_NAMES * sizeof(sl_format){0}.name] = "";
+    char *end = list;
+    int count = 0;
+    for (const format_row *row = formats; row < formats + ROWS; row++) {
+        for (int n = 0; serves(row, use) && row->names[n] && count < MOST_NAMES; n++) {
+            end += sprintf(end, " %s", row->names[n]);
+            known[count++] = row->names[n];
+        }
+    }
+    if (!name)
+        return sl_refuse_option(
+            err, node, key, "'%s' has no extension to tell its format; set 'format' to one of:%s",
+            path, list);
+    char hint[64] = "";
+    const char *nearest = sl_nearest_name(name, known);
+    if (nearest)
+        snprintf(hint, sizeof hint, " (did you mean '%s'?)", nearest);
+    return sl_refuse_option(err, node, key,
+                            "unknown format '%.64s' for '%s'%s; set 'format' to one of:%s", name,
+                            path, hint, list);
+}
+
+sl_status sl_format_find(const sl_node *node, const char *name, const char *path, sl_file_use use,
+                         sl_format *format, sl_error *err)
+{
+    const char *key = name ? "format" : "path";
+    if (!name)
+        name = sl_path_extension(path);
+    for (const format_row *row = formats; name && row < formats + ROWS; row++) {
+        for (const char *const *known = row->names; *known; known++) {
+            if (strcasecmp(name, *known) != 0)
+                continue;
+            if (row->missing)
+                return sl_refuse_option(err, node, key,
+                                        "%s needs %s, which this build lacks; install it and "
+                                        "build again",
+                                        *known, row->missing);
+            if (!serves(row, use))
+                return sl_refuse_option(err, node, key, "%s can only be %s", *known,
+                                        row->reading ? "read" : "written");
+            *format = (sl_format){.reading = row->reading, .writing = row->writing};
+            snprintf(format->name, sizeof format->name, "%s", *known);
+            return SL_OK;
+        }
+    }
+    return refuse_unknown(node, key, name, path, use, err);
+}
+
+sl_status sl_reader_check_size(const sl_input *in, const sl_edge *edge, sl_error *err)
+{
+    if (sl_edge_bytes(edge) <= (size_t)SL_MAX_FRAME_BYTES)
+        return SL_OK;
+    return sl_fail(err, in->node, "%s claims frames of %s; the limit is %d GiB a frame", in->name,
+                   sl_edge_describe(edge).text, (int)(SL_MAX_FRAME_BYTES >> 30));
+}

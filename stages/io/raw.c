@@ -1,0 +1,120 @@
+/* Raw little-endian values, with no header. The format's name is their type. */
+#include "io/packed.h"
+#include "io/records.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* Reads "_433.92M" or "_250kHz". Returns what follows it, or NULL. */
+static const char *parse_frequency(const char *text, double *hz)
+{
+    if (text[0] != '_' || !isdigit((unsigned char)text[1]))
+        return NULL;
+    int digits = (int)strspn(++text, "0123456789.");
+    int unit = text[digits];
+    int exponent = unit == 'k' || unit == 'K' ? 3 : unit == 'M' ? 6 : unit == 'G' ? 9 : 0;
+    if (exponent == 0 || digits > 32)
+        return NULL;
+    char number[48], *end; /* as text, because 433.92 * 1e6 rounds twice */
+    snprintf(number, sizeof number, "%.*se%d", digits, text, exponent);
+    *hz = strtod(number, &end);
+    text += digits + 1;
+    text += strncasecmp(text, "Hz", 2) == 0 ? 2 : strncasecmp(text, "sps", 3) == 0 ? 3 : 0;
+    return *end || isalnum((unsigned char)*text) ? NULL : text;
+}
+
+static void take_tuning_from_name(const char *path, sl_edge *edge)
+{
+    const char *slash = strrchr(path, '/');
+    for (const char *at = slash ? slash : path; *at; at++) {
+        double center, rate;
+        const char *next = parse_frequency(at, &center);
+        if (next && parse_frequency(next, &rate)) {
+            edge->center = center;
+            edge->rate = rate;
+            return;
+        }
+    }
+}
+
+static sl_status raw_open(sl_reader *reader, sl_error *err)
+{
+    const sl_read_options *o = reader->options;
+    sl_edge *edge = &reader->out[0];
+    sl_type_parse(reader->format, &edge->type);
+    edge->shape = o->shape;
+    take_tuning_from_name(o->path, edge);
+
+    sl_packed *packed = reader->state;
+    *packed = (sl_packed){.frame_bytes = sl_edge_bytes(edge), .promised = SL_TO_THE_END};
+    if (packed->frame_bytes == 0 || packed->frame_bytes > (size_t)SL_MAX_FRAME_BYTES)
+        return sl_refuse_option(err, reader->node, "shape",
+                                "a frame cannot be %s; the limit is 1 byte to %d GiB",
+                                sl_edge_describe(edge).text, (int)(SL_MAX_FRAME_BYTES >> 30));
+    if (sl_input_skip(&reader->input, o->skip, err) != SL_OK)
+        return err->status;
+    if (reader->input.position < o->skip)
+        sl_warn(reader->node, "'skip' is %" PRId64 " bytes, but %s holds only %" PRId64, o->skip,
+                reader->input.name, reader->input.position);
+    return sl_packed_start(reader, packed, err);
+}
+
+static sl_status raw_read(sl_reader *reader, sl_read *request, sl_error *err)
+{
+    return sl_packed_read(reader, reader->state, request, err);
+}
+
+const sl_reading sl_raw_reading = {
+    .state_bytes = sizeof(sl_packed),
+    .headerless = true,
+    .open = raw_open,
+    .read = raw_read,
+};
+
+static bool holds_only(const sl_edge *edge, sl_type type)
+{
+    for (int f = edge->numbered ? 1 : 0; f < edge->fields; f++) {
+        if (edge->field[f].type != type)
+            return false;
+    }
+    return edge->fields > 0 || edge->type == type;
+}
+
+static sl_status raw_shape(sl_writer *writer, sl_error *err)
+{
+    const sl_edge *edge = writer->node->in[0];
+    sl_type type = SL_U8;
+    sl_type_parse(writer->format, &type);
+    *(sl_columns *)writer->state = sl_list_columns(edge);
+    if (type == SL_U8 || holds_only(edge, type))
+        return SL_OK;
+    if (edge->fields > 0)
+        return sl_refuse(err, writer->node,
+                         "%s cannot hold a %s; write it as csv or npy, or as u8 for its bytes",
+                         writer->format, sl_edge_describe(edge).text);
+    return sl_refuse(err, writer->node,
+                     "the format is %s, but the frames are %s; name the file .%s, or put "
+                     "'convert' with to = %s before it",
+                     writer->format, sl_type_name(edge->type), sl_type_name(edge->type),
+                     writer->format);
+}
+
+static sl_status raw_write(sl_writer *writer, const sl_work *work, sl_error *err)
+{
+    const sl_edge *edge = writer->node->in[0];
+    if (edge->fields > 0)
+        return sl_records_write(&writer->output, work, writer->state, false, err);
+    return sl_output_write_items(&writer->output, work->in[0].data, sl_edge_bytes(edge),
+                                 work->in[0].frames, err);
+}
+
+const sl_writing sl_raw_writing = {
+    .state_bytes = sizeof(sl_columns),
+    .takes_lists = true,
+    .shape = raw_shape,
+    .write = raw_write,
+};

@@ -1,0 +1,74 @@
+#include "io/records.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { PIECE_BYTES = 1 << 16 };
+
+static void add_column(sl_columns *columns, const sl_field *field, const char *suffix)
+{
+    char *name = columns->column[columns->count].name;
+    snprintf(name, sizeof columns->column->name, "%.31s%s", field->name, suffix);
+    for (char *c = name; *c; c++) {
+        if (!isalnum((unsigned char)*c))
+            *c = '_';
+    }
+    columns->column[columns->count++].type = sl_type_part(field->type);
+    columns->bytes += sl_type_bytes(sl_type_part(field->type));
+}
+
+sl_columns sl_list_columns(const sl_edge *list)
+{
+    sl_columns columns = {0};
+    for (int f = list->numbered ? 1 : 0; f < list->fields; f++) {
+        bool is_complex = sl_type_is_complex(list->field[f].type);
+        add_column(&columns, &list->field[f], is_complex ? "_re" : "");
+        if (is_complex)
+            add_column(&columns, &list->field[f], "_im");
+    }
+    return columns;
+}
+
+bool sl_record_next(sl_record_walk *walk, const sl_columns *columns)
+{
+    const sl_frames *list = &walk->work->in[0];
+    const uint8_t *records = list->data;
+    if (walk->done == list->records)
+        return false;
+    if (walk->work->node->in[0]->numbered) {
+        const uint8_t *record = records + (size_t)walk->done++ * (sizeof(int64_t) + columns->bytes);
+        memcpy(&walk->frame, record, sizeof(int64_t));
+        walk->columns = record + sizeof(int64_t);
+        return true;
+    }
+    while (list->offsets[walk->frames_done + 1] <= walk->done)
+        walk->frames_done++;
+    walk->frame = walk->work->first + walk->frames_done;
+    walk->columns = records + (size_t)walk->done++ * columns->bytes;
+    return true;
+}
+
+sl_status sl_records_write(sl_output *out, const sl_work *work, const sl_columns *columns,
+                           bool with_frame, sl_error *err)
+{
+    size_t record_bytes = columns->bytes + (with_frame ? sizeof(int64_t) : 0);
+    if (with_frame == work->node->in[0]->numbered)
+        return sl_output_write_items(out, work->in[0].data, record_bytes, work->in[0].records, err);
+
+    uint8_t piece[PIECE_BYTES];
+    sl_record_walk walk = {.work = work};
+    sl_status status = SL_OK;
+    while (status == SL_OK && walk.done < work->in[0].records) {
+        int64_t before = walk.done;
+        size_t used = 0;
+        while (used + record_bytes <= sizeof piece && sl_record_next(&walk, columns)) {
+            if (with_frame)
+                memcpy(piece + used, &walk.frame, sizeof(int64_t));
+            used += record_bytes;
+            memcpy(piece + used - columns->bytes, walk.columns, columns->bytes);
+        }
+        status = sl_output_write_items(out, piece, record_bytes, walk.done - before, err);
+    }
+    return status;
+}

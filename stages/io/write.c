@@ -1,0 +1,174 @@
+/* The `write` stage: its options, and what is the same for every format. */
+#include "io/format.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct {
+    sl_write_options file;
+    const char *format_name;
+
+    sl_format format;
+    sl_writer writer;
+    sl_output pipe; /* the real output, while the format writes to a temporary file */
+    enum { WAITING, STARTED, BROKEN } progress;
+} write_options;
+
+static const sl_option write_option_table[] = {
+    {.name = "path",
+     .type = SL_OPTION_TEXT,
+     .offset = offsetof(write_options, file.path),
+     .help = "a file, numbered pictures such as f%04d.png, or - for standard output; -o sets it"},
+    {.name = "format",
+     .type = SL_OPTION_TEXT,
+     .offset = offsetof(write_options, format_name),
+     .help = "in place of the path's extension; u8 writes the bytes of any frame"},
+    {.name = "bits",
+     .type = SL_OPTION_CHOICE,
+     .offset = offsetof(write_options, file.bits),
+     .preset = "16",
+     .words = (const char *const[]){"16", "24", "float", NULL},
+     .help = "of each audio sample"},
+    {0},
+};
+
+/* Pipes and devices have no extension, and get raw bytes; a terminal does not want them. */
+static bool takes_bytes_by_default(const char *path)
+{
+    struct stat file;
+    if (strcmp(path, "-") == 0)
+        return !isatty(STDOUT_FILENO);
+    return !sl_path_extension(path) && stat(path, &file) == 0 &&
+           (S_ISFIFO(file.st_mode) || S_ISCHR(file.st_mode));
+}
+
+static sl_status check_inputs(const sl_node *node, sl_error *err)
+{
+    const write_options *o = node->options;
+    const sl_writing *writing = o->format.writing;
+    if (node->inputs > 1 && !writing->takes_chroma)
+        return sl_refuse(err, node, "%s takes one input; only video has a second, for chroma",
+                         o->format.name);
+    for (int i = 0; i < node->inputs; i++) {
+        if (node->in[i]->fields > 0 && !writing->takes_lists)
+            return sl_refuse(err, node, "%s cannot hold a %s; write it as csv or npy",
+                             o->format.name, sl_edge_describe(node->in[i]).text);
+    }
+    if (sl_option_given(node, "bits") && !writing->takes_bits)
+        sl_warn(node, "'bits' is for audio, and does nothing to %s", o->format.name);
+    return SL_OK;
+}
+
+static sl_status write_shape(sl_node *node, sl_error *err)
+{
+    write_options *o = node->options;
+    const char *path = o->file.path;
+    if (!path || !*path)
+        return sl_refuse(err, node, "has no output: set 'path', or give -o %s=FILE", node->name);
+    const char *name = !o->format_name && takes_bytes_by_default(path) ? "u8" : o->format_name;
+    if (sl_format_find(node, name, path, SL_FILE_WRITTEN, &o->format, err) != SL_OK ||
+        check_inputs(node, err) != SL_OK)
+        return err->status;
+
+    const sl_writing *writing = o->format.writing;
+    o->writer = (sl_writer){.node = node,
+                            .options = &o->file,
+                            .format = o->format.name,
+                            .state = calloc(1, writing->state_bytes + 1),
+                            .path = path};
+    if (!o->writer.state)
+        return sl_fail(err, node, "out of memory");
+    if (writing->shape && writing->shape(&o->writer, err) != SL_OK)
+        return err->status;
+    return sl_claim_file(node, o->writer.path, SL_FILE_WRITTEN, err);
+}
+
+static sl_status write_open(const sl_node *node, sl_error *err)
+{
+    write_options *o = node->options;
+    sl_writer *writer = &o->writer;
+    o->progress = WAITING;
+    sl_status status = sl_output_open(&writer->output, node, writer->path, err);
+    if (status == SL_OK && writer->patches && !writer->output.patchable) {
+        o->pipe = writer->output;
+        writer->output = (sl_output){0};
+        status = sl_output_open_temporary(&writer->output, node, err);
+    }
+    if (status == SL_OK && o->format.writing->open)
+        status = o->format.writing->open(writer, err);
+    return status;
+}
+
+/* Waits for the first batch, because by then every sink has opened. */
+static sl_status start_once(write_options *o, sl_error *err)
+{
+    if (o->progress != WAITING)
+        return SL_OK;
+    const sl_writing *writing = o->format.writing;
+    sl_status status = writing->start ? writing->start(&o->writer, err) : SL_OK;
+    o->progress = status == SL_OK ? STARTED : BROKEN;
+    return status;
+}
+
+static sl_status write_frames(const sl_work *work, sl_error *err)
+{
+    write_options *o = work->node->options;
+    sl_status status = start_once(o, err);
+    return o->progress == STARTED ? o->format.writing->write(&o->writer, work, err) : status;
+}
+
+static sl_status write_close(const sl_node *node, sl_error *err)
+{
+    write_options *o = node->options;
+    sl_output *output = &o->writer.output;
+    sl_status status = start_once(o, err);
+    if (o->progress != STARTED)
+        return status;
+    if (o->format.writing->finish)
+        status = o->format.writing->finish(&o->writer, err);
+    if (status == SL_OK && output->is_open)
+        status = sl_output_begin(output, err);
+    if (status == SL_OK && o->pipe.is_open)
+        status = sl_output_copy(&o->pipe, output, err);
+    if (sl_output_close(&o->pipe, err) != SL_OK || sl_output_close(output, err) != SL_OK)
+        return err->status;
+    return status;
+}
+
+static void write_destroy(sl_node *node)
+{
+    write_options *o = node->options;
+    if (o->writer.state && o->format.writing->destroy)
+        o->format.writing->destroy(&o->writer);
+    sl_output_abandon(&o->writer.output);
+    sl_output_abandon(&o->pipe);
+    free(o->writer.state);
+}
+
+const sl_stage sl_stage_write = {
+    .name = "write",
+    .help = "Writes frames or lists to a file or a pipe. The extension gives the format: the name "
+            "of the frames' type for raw little-endian values, npy, csv, wav and other audio, y4m "
+            "and other video, or png. After a stop or a failure the file holds what was finished.",
+    .equals = "numpy.ndarray.tofile, numpy.save, soundfile.write or PIL.Image.Image.save",
+    .example = "[generate]\nshape = 4\nframes = 100\n\n[write]\npath = noise.csv\n",
+    .role = SL_SINK,
+    .inputs =
+        (const sl_port[]){
+            {.name = "frames", .help = "what to write; of video, the Y plane"},
+            {.name = "chroma",
+             .help = "video only: U and V, as `read` gives them",
+             .optional = true},
+            {0},
+        },
+    .takes_lists = true,
+    .options = write_option_table,
+    .options_bytes = sizeof(write_options),
+    .shape = write_shape,
+    .destroy = write_destroy,
+    .open = write_open,
+    .write = write_frames,
+    .close = write_close,
+};
