@@ -20,6 +20,10 @@
     X(sl_stage_lookup)          \
     /* Signals */               \
     /* Pictures */              \
+    X(sl_stage_colormap)        \
+    X(sl_stage_diff)            \
+    X(sl_stage_gray)            \
+    X(sl_stage_equalize)        \
     /* The end */
 /* clang-format on */
 
