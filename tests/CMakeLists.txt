@@ -11,3 +11,7 @@ foreach(source ${unit_tests})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE unit_support)
 endforeach()
+
+if(SL_HAVE_CUDA)
+  add_subdirectory(bench)
+endif()

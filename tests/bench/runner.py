@@ -1,0 +1,103 @@
+"""Runs a row's job through the program, to time it or to check it."""
+
+import json
+import os
+import statistics
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from inputs import Input
+from rows import Row, Settings
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("SLIPSTREAM", ROOT / "build" / "slipstream")).resolve()
+CEILINGS = PROGRAM.parent / "tests" / "bench" / "bench_ceilings"
+
+
+class RunError(Exception):
+    pass
+
+
+def call(*command: object) -> str:
+    """The output of a program that has to succeed."""
+    try:
+        done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=120)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise RunError(str(error)) from error
+    if done.returncode != 0:
+        raise RunError(f"exit status {done.returncode}: {done.stderr.strip()}")
+    return done.stdout
+
+
+def has_gpu(folder: Path) -> bool:
+    config = folder / "probe.ini"
+    config.write_text("[generate]\nframes = 1\n[discard]\n")
+    try:
+        call(PROGRAM, "run", config, "--device", "cuda")
+    except RunError as error:
+        print(f"No GPU ({error})")
+        return False
+    return True
+
+
+@dataclass(frozen=True)
+class Timing:
+    rate: float  # bytes of input a second
+    wall_seconds: float  # of the whole process
+    report: dict[str, Any]  # of the last run
+
+
+@dataclass(frozen=True)
+class Runner:
+    folder: Path
+    device: str
+    scale: float
+    overrides: Settings  # a row's own settings win
+
+    def gpu(self) -> int | None:
+        backend, _, number = self.device.partition(":")
+        return int(number or 0) if backend == "cuda" else None
+
+    def timed_input(self, row: Row) -> Input:
+        return row.input.scaled(self.scale)
+
+    def checked_input(self, row: Row) -> Input:
+        return row.input.scaled(self.scale * row.checked)
+
+    def run(self, row: Row, source: Input, sink: str, settings: Settings) -> dict[str, Any]:
+        config = self.folder / f"{row.name}.ini"
+        config.write_text(f"[read]\n{row.nodes}\n{sink}\n")
+        report = config.with_suffix(".json")
+        flags = ["--device", self.device, "-i", source.path(self.folder), "--report", report]
+        for key, value in {**self.overrides, **row.settings, **settings}.items():
+            flags += ["--set", f"{key}={value}"]
+        call(PROGRAM, "run", config, *flags)
+        return dict(json.loads(report.read_text()))
+
+    def time(self, row: Row, settings: Settings, runs: int) -> Timing:
+        on_device = row.settings.get("read.preload") == "device"
+        sink = "[discard]" if on_device else f"[write]\npath = {os.devnull}\nformat = u8"
+        source = self.timed_input(row)
+        repeat = max(1, round(row.repeat * self.scale))
+        seconds, wall_seconds = [], []
+        for _ in range(runs):
+            start = time.perf_counter()
+            report = self.run(row, source, sink, {**settings, "read.repeat": repeat})
+            wall_seconds.append(time.perf_counter() - start)
+            seconds.append(report["seconds"])
+            if report["bytes_in"] != source.size * repeat:
+                raise RunError(f"read {report['bytes_in']} of {source.size * repeat} bytes")
+        rate = source.size * repeat / statistics.median(seconds)
+        return Timing(rate, statistics.median(wall_seconds), report)
+
+    def is_right(self, row: Row, settings: Settings) -> bool:
+        source = self.checked_input(row)
+        output = self.folder / f"{row.name}.npy"
+        self.run(row, source, f'[write]\npath = "{output}"', settings)
+        right = row.is_right(np.fromfile(source.path(self.folder), np.uint8), np.load(output))
+        output.unlink()
+        return right
