@@ -23,8 +23,12 @@ sl_block_count_bytes(const uint8_t *bytes, unsigned count, sl_byte_columns &colu
         reinterpret_cast<uint4 *>(&columns)[i] = uint4{};
     __syncthreads();
 
-    unsigned *column = &columns.at[0][threadIdx.x % 32];
-    sl_visit_span<Threads>(bytes, count, [=](uint8_t x) { atomicAdd(column + x * 32, 1U); });
+    // As an offset in bytes, the address of a counter takes two instructions rather than three.
+    const unsigned column = threadIdx.x % 32 * sizeof(unsigned);
+    sl_visit_span<Threads>(bytes, count, [&](uint8_t x) {
+        const unsigned offset = x * unsigned(sizeof columns.at[0]) | column;
+        atomicAdd(reinterpret_cast<unsigned *>(reinterpret_cast<char *>(&columns) + offset), 1U);
+    });
     __syncthreads();
 
     unsigned total = 0;

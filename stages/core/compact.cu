@@ -48,6 +48,15 @@ template <typename T> __device__ unsigned test_items(const compact_test &test, c
     return passing;
 }
 
+// The same. Told as constants that an integer needs no flip and no mask, the test halves in length.
+template <typename T> __device__ unsigned passing_items(const compact_test &test, const T *mine)
+{
+    constexpr T all = T(~T{});
+    if (test.flip == 0 && test.keep == all)
+        return test_items({0, test.first, all, test.count}, mine);
+    return test_items(test, mine);
+}
+
 __device__ unsigned lowest_bits(int count)
 {
     return __funnelshift_lc(~0U, 0, count);
@@ -127,7 +136,7 @@ __global__ void __launch_bounds__(SL_TILE_THREADS)
     sl_load_tile<tile_elements<Tested>>(tile, tested, start, j.elements);
 
     const int count = int(sl_max(sl_min(j.elements - start - first, items<Tested>), 0));
-    const unsigned passing = test_items(j.layout.test, tile + first) & lowest_bits(count);
+    const unsigned passing = passing_items(j.layout.test, tile + first) & lowest_bits(count);
     const sl_block_sums<int> sums = sl_scan_block<int>({__popc(passing), false});
     const sl_stretch<int64_t> all{sums.all.sum, false};
     sl_post_tile(posts, all);

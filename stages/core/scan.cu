@@ -76,7 +76,7 @@ __global__ void __launch_bounds__(SL_TILE_THREADS, row_blocks_per_multiprocessor
             x[k / 2] = *reinterpret_cast<const sl_vector<In, 2> *>(tile.in + first + k);
         sum = (starts >> k & 1 ? Sum{} : sum) + Sum(x[k / 2].at[k % 2]);
     }
-    const sl_block_sums<Sum> sums = sl_scan_block<Sum>({sum, starts != 0});
+    const sl_block_sums<Sum> sums = sl_scan_block<Sum, true>({sum, starts != 0});
     sl_post_tile(posts, sums.all);
     const sl_stretch<Sum> earlier{sl_await_tiles(posts, sums.all, carried), false};
     // Tile 0 has read the old value by now: the last tile's total depends on it.

@@ -69,13 +69,13 @@ template <typename Sum> struct sl_block_sums {
 };
 
 // All threads of a block call this, once. It holds a barrier.
-template <typename Sum>
+template <typename Sum, bool MayRestart = false>
 static __device__ __forceinline__ sl_block_sums<Sum> sl_scan_block(sl_stretch<Sum> mine)
 {
     __shared__ Sum warp_sums[sl_tile_warps];
     __shared__ bool warp_restarts[sl_tile_warps];
     const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
-    const unsigned restarts = __ballot_sync(sl_whole_warp, mine.restarts);
+    const unsigned restarts = MayRestart ? __ballot_sync(sl_whole_warp, mine.restarts) : 0;
     const int reach = min(lane, __clz(restarts << (31 - lane))); // back to the nearest restart
     Sum through = mine.sum;
 #pragma unroll
@@ -96,7 +96,7 @@ static __device__ __forceinline__ sl_block_sums<Sum> sl_scan_block(sl_stretch<Su
     for (int w = 0; w < sl_tile_warps; w++) {
         if (w == warp)
             sums.before = sums.all;
-        sums.all = sums.all.then({warp_sums[w], warp_restarts[w]});
+        sums.all = sums.all.then({warp_sums[w], MayRestart && warp_restarts[w]});
     }
     if (lane > 0)
         sums.before = sums.before.then({previous, restarts << (32 - lane) != 0});
