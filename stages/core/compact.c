@@ -147,13 +147,13 @@ static sl_status check_inputs(const sl_node *node, sl_error *err)
 
 static sl_status choose_test(const sl_node *node, compact_options *o, sl_error *err)
 {
-    const double *above = sl_option_given(node, "above") ? &o->above : NULL;
-    const double *below = sl_option_given(node, "below") ? &o->below : NULL;
+    const bool above = sl_option_given(node, "above"), below = sl_option_given(node, "below");
     const sl_type type = node->in[node->inputs - 1]->type;
     if (node->inputs > 1 && (above || below))
         return sl_refuse_option(err, node, above ? "above" : "below",
                                 "takes a mask or bounds, not both; remove one");
-    o->layout.test = above || below ? sl_compact_test_between(type, above, below)
+    o->layout.test = above || below ? sl_compact_test_between(type, above ? &o->above : NULL,
+                                                              below ? &o->below : NULL)
                                     : sl_compact_test_nonzero(type);
     if (o->layout.test.count == 0)
         sl_warn(node, "no %s value lies within the bounds, so the lists will be empty",

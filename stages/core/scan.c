@@ -7,6 +7,7 @@ typedef struct {
     void *out;
     int64_t rows, width;
     bool inclusive;
+    bool down; /* the columns, rather than along the rows */
 } scan_job;
 
 /* Sums along each row. A `carried` sum, if there is one, runs on through them. */
@@ -22,23 +23,6 @@ typedef struct {
             *(Sum *)carried = sum;                                                                 \
     }
 
-static void scan_rows(sl_type type, scan_job job, void *carried)
-{
-    switch (type) {
-#define CASE(constant, T)                                                                          \
-    case constant:                                                                                 \
-        SCAN_ROWS(T, uint64_t, uint64_t)                                                           \
-        break;
-        SL_EACH_INTEGER_TYPE(CASE)
-#undef CASE
-    case SL_F32:
-        SCAN_ROWS(float, double, float)
-        break;
-    default:
-        SCAN_ROWS(double, double, double)
-    }
-}
-
 /* Sums down each column, on from its `carried` sum. */
 #define SCAN_COLUMNS(In, Sum, Out)                                                                 \
     for (int64_t start = 0; start < job.rows * job.width; start += job.width) {                    \
@@ -50,20 +34,27 @@ static void scan_rows(sl_type type, scan_job job, void *carried)
         }                                                                                          \
     }
 
-static void scan_columns(sl_type type, scan_job job, void *restrict carried)
+#define SCAN(In, Sum, Out)                                                                         \
+    if (job.down) {                                                                                \
+        SCAN_COLUMNS(In, Sum, Out)                                                                 \
+    } else {                                                                                       \
+        SCAN_ROWS(In, Sum, Out)                                                                    \
+    }
+
+static void scan(sl_type type, scan_job job, void *restrict carried)
 {
     switch (type) {
 #define CASE(constant, T)                                                                          \
     case constant:                                                                                 \
-        SCAN_COLUMNS(T, uint64_t, uint64_t)                                                        \
+        SCAN(T, uint64_t, uint64_t)                                                                \
         break;
         SL_EACH_INTEGER_TYPE(CASE)
 #undef CASE
     case SL_F32:
-        SCAN_COLUMNS(float, double, float)
+        SCAN(float, double, float)
         break;
     default:
-        SCAN_COLUMNS(double, double, double)
+        SCAN(double, double, double)
     }
 }
 
@@ -71,17 +62,12 @@ static void scan_cpu(const sl_work *work)
 {
     const scan_options *o = work->options;
     const sl_edge *in = work->node->in[0];
-    scan_job job = {work->in[0].data, work->out[0].data, work->steps, sl_edge_elements(in),
-                    o->inclusive};
-    if (o->along == SCAN_ALONG_FRAME) {
-        scan_rows(in->type, job, NULL);
-    } else if (job.width > 1) {
-        scan_columns(in->type, job, work->state);
-    } else {
-        job.width = job.rows;
-        job.rows = 1;
-        scan_rows(in->type, job, work->state);
-    }
+    const bool along_time = o->along == SCAN_ALONG_TIME;
+    scan_job job = {work->in[0].data,     work->out[0].data, work->steps,
+                    sl_edge_elements(in), o->inclusive,      along_time};
+    if (along_time && job.width == 1) /* one column is as well one row */
+        job = (scan_job){job.in, job.out, 1, job.rows, job.inclusive, false};
+    scan(in->type, job, along_time ? work->state : NULL);
 }
 
 static const sl_op frame_ops[] = {{"", 0, scan_cpu, SL_IF_CUDA(sl_scan_cuda)}, {0}};
