@@ -11,6 +11,11 @@
     X(sl_stage_discard)         \
     X(sl_stage_spin)            \
     /* Types and reductions */  \
+    X(sl_stage_convert)         \
+    X(sl_stage_mean)            \
+    X(sl_stage_sum)             \
+    X(sl_stage_min)             \
+    X(sl_stage_max)             \
     /* Counting and lists */    \
     X(sl_stage_histogram)       \
     X(sl_stage_scan)            \
@@ -19,6 +24,10 @@
     X(sl_stage_gather)          \
     X(sl_stage_lookup)          \
     /* Signals */               \
+    X(sl_stage_window)          \
+    X(sl_stage_fft)             \
+    X(sl_stage_power)           \
+    X(sl_stage_db)              \
     /* Pictures */              \
     X(sl_stage_colormap)        \
     X(sl_stage_diff)            \
