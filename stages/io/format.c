@@ -6,6 +6,18 @@
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+#if SL_HAVE_SNDFILE
+#define WITH_SNDFILE(reading, writing) reading, writing, NULL
+#else
+#define WITH_SNDFILE(reading, writing) NULL, NULL, "libsndfile"
+#endif
+
+#if SL_HAVE_PNG
+#define WITH_PNG(reading, writing) reading, writing, NULL
+#else
+#define WITH_PNG(reading, writing) NULL, NULL, "libpng"
+#endif
+
 typedef struct {
     const char *const *names; /* each is also an extension */
     const sl_reading *reading;
@@ -19,6 +31,15 @@ static const format_row formats[] = {
      &sl_raw_reading, &sl_raw_writing, NULL},
     {NAMES("npy"), &sl_npy_reading, &sl_npy_writing, NULL},
     {NAMES("csv"), NULL, &sl_csv_writing, NULL},
+    {NAMES("wav"), &sl_audio_reading, &sl_wav_writing, NULL},
+    {NAMES("flac", "ogg", "oga", "opus", "aiff", "aif", "au", "caf", "w64"),
+     WITH_SNDFILE(&sl_audio_reading, &sl_sndfile_writing)},
+    {NAMES("mp3"), WITH_SNDFILE(&sl_audio_reading, NULL)},
+    {NAMES("png"), WITH_PNG(&sl_png_reading, &sl_png_writing)},
+    {NAMES("y4m"), &sl_y4m_reading, &sl_y4m_writing, NULL},
+    {NAMES("mp4", "m4v", "mov", "mkv", "webm", "avi", "flv", "mpg", "mpeg", "ts", "ogv", "h264",
+           "hevc"),
+     &sl_ffmpeg_reading, &sl_ffmpeg_writing, NULL},
 };
 
 enum { ROWS = sizeof formats / sizeof *formats, MOST_NAMES = 64 };
@@ -84,12 +105,4 @@ sl_status sl_format_find(const sl_node *node, const char *name, const char *path
         }
     }
     return refuse_unknown(node, key, name, path, use, err);
-}
-
-sl_status sl_reader_check_size(const sl_input *in, const sl_edge *edge, sl_error *err)
-{
-    if (sl_edge_bytes(edge) <= (size_t)SL_MAX_FRAME_BYTES)
-        return SL_OK;
-    return sl_fail(err, in->node, "%s claims frames of %s; the limit is %d GiB a frame", in->name,
-                   sl_edge_describe(edge).text, (int)(SL_MAX_FRAME_BYTES >> 30));
 }

@@ -43,6 +43,13 @@ typedef struct {
 
 /* Fails if a header describes a frame past SL_MAX_FRAME_BYTES. */
 sl_status sl_reader_check_size(const sl_input *in, const sl_edge *edge, sl_error *err);
+/* Warns of `bytes` at the end of the input that make no whole frame. */
+void sl_warn_of_spare_bytes(const sl_reader *reader, int64_t bytes, size_t frame_bytes);
+
+/* Answers a request to a seekable source by asking for frame `first + got`, again and again. */
+typedef sl_status sl_frame_reader(const sl_reader *reader, const sl_read *request, sl_error *err);
+sl_status sl_read_each_frame(const sl_reader *reader, sl_read *request, sl_frame_reader *read_frame,
+                             sl_error *err);
 
 /* ---- Writing --------------------------------------------------------------------------------- */
 
@@ -62,6 +69,7 @@ typedef struct {
 
     /* For `shape` to change. */
     const char *path; /* of `output`; starts as the option */
+    bool claimed;     /* `path` already is */
     bool patches;     /* rewrites its header, so a pipe gets all the bytes at the end */
 } sl_writer;
 

@@ -101,11 +101,11 @@ static bool wait_for_bytes(const sl_input *in)
         double seconds = fmin(in->deadline - now_seconds(), STOP_CHECK_SECONDS);
         if (seconds <= 0)
             break;
+        if (in->before_wait)
+            in->before_wait(in->context);
         struct pollfd readable = {.fd = in->fd, .events = POLLIN};
         if (ppoll(&readable, 1, &(struct timespec){.tv_nsec = (long)(seconds * 1e9)}, NULL) > 0)
             return true;
-        if (in->idle)
-            in->idle(in->idle_context);
     }
     return false;
 }
@@ -210,6 +210,14 @@ sl_status sl_input_require(sl_input *in, size_t bytes, sl_error *err)
         return stopped(in, err);
     bool empty = in->position == 0 && in->held_bytes == 0;
     return sl_fail(err, in->node, "%s is %s", in->name, empty ? "empty" : "cut short");
+}
+
+sl_status sl_input_await(const sl_input *in, sl_error *err)
+{
+    if (!wait_for_bytes(in))
+        return stopped(in, err);
+    fcntl(in->fd, F_SETFL, fcntl(in->fd, F_GETFL) & ~O_NONBLOCK);
+    return SL_OK;
 }
 
 sl_status sl_input_skip(sl_input *in, int64_t bytes, sl_error *err)

@@ -23,9 +23,9 @@ typedef struct {
     size_t buffer_bytes;
 
     double latency_seconds, deadline;
-    /* Optional. Called whenever the input has been silent for a moment. */
-    void (*idle)(void *context);
-    void *idle_context;
+    /* Optional. Called before each wait for a pipe, and so many times a second. */
+    void (*before_wait)(void *context);
+    void *context;
 } sl_input;
 
 /* "-" is standard input. Does not wait for the writer of a FIFO. */
@@ -53,6 +53,8 @@ sl_status sl_input_take(sl_input *in, void *to, size_t frame_bytes, int64_t want
 
 /* For headers: as sl_input_hold, but too few bytes are an error, or SL_STOPPED. */
 sl_status sl_input_require(sl_input *in, size_t bytes, sl_error *err);
+/* Waits for the first bytes of a pipe and leaves them there, for a child that will read `fd`. */
+sl_status sl_input_await(const sl_input *in, sl_error *err);
 /* Passes over `bytes`, or all that is left. */
 sl_status sl_input_skip(sl_input *in, int64_t bytes, sl_error *err);
 

@@ -2,13 +2,6 @@
 
 #include <inttypes.h>
 
-void sl_warn_of_spare_bytes(const sl_reader *reader, int64_t bytes, size_t frame_bytes)
-{
-    if (bytes > 0 && !reader->repeated)
-        sl_warn(reader->node, "%s ends with %" PRId64 " spare byte%s, too few for a frame of %zu",
-                reader->input.name, bytes, bytes == 1 ? "" : "s", frame_bytes);
-}
-
 static sl_status check_end(const sl_reader *reader, const sl_packed *packed, int64_t frames,
                            int64_t spare_bytes, sl_error *err)
 {

@@ -19,7 +19,4 @@ sl_status sl_packed_start(sl_reader *reader, sl_packed *packed, sl_error *err);
 sl_status sl_packed_read(sl_reader *reader, const sl_packed *packed, sl_read *request,
                          sl_error *err);
 
-/* Warns of `bytes` at the end of the input that make no whole frame. */
-void sl_warn_of_spare_bytes(const sl_reader *reader, int64_t bytes, size_t frame_bytes);
-
 #endif

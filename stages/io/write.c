@@ -82,7 +82,7 @@ static sl_status write_shape(sl_node *node, sl_error *err)
         return sl_fail(err, node, "out of memory");
     if (writing->shape && writing->shape(&o->writer, err) != SL_OK)
         return err->status;
-    return sl_claim_file(node, o->writer.path, SL_FILE_WRITTEN, err);
+    return o->writer.claimed ? SL_OK : sl_claim_file(node, o->writer.path, SL_FILE_WRITTEN, err);
 }
 
 static sl_status write_open(const sl_node *node, sl_error *err)

@@ -1,0 +1,156 @@
+/*
+ * Reads video that ffmpeg decodes to Y4M. Y4M cannot change its frame size, so ffmpeg would scale
+ * such frames without a word. Its filter `showinfo` logs each frame's size before the frame is
+ * sent, and that is how we notice.
+ */
+#include "io/ffmpeg.h"
+#include "io/sequence.h"
+#include "io/y4m.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* All that Y4M can hold. ffmpeg takes the nearest, so planar YUV and grey pass unchanged. */
+#define FILTERS                                                                                    \
+    "showinfo=checksum=0,format=gray|gray9le|gray10le|gray12le|gray16le|yuv411p|"                  \
+    "yuv420p|yuvj420p|yuv420p9le|yuv420p10le|yuv420p12le|yuv420p14le|yuv420p16le|"                 \
+    "yuv422p|yuvj422p|yuv422p9le|yuv422p10le|yuv422p12le|yuv422p14le|yuv422p16le|"                 \
+    "yuv444p|yuvj444p|yuv444p9le|yuv444p10le|yuv444p12le|yuv444p14le|yuv444p16le"
+
+typedef struct {
+    long height, width;
+} frame_size;
+
+typedef struct {
+    sl_ffmpeg ffmpeg;
+    double duration_seconds;
+    frame_size first_size, new_size; /* the second is zero until the size changes */
+    int64_t frames_of_first_size;
+} video_reader;
+
+static void note_duration(video_reader *video, const char *text)
+{
+    double seconds = 0;
+    for (int part = 0; part < 3 && *text; part++) { /* 00:01:30.25 */
+        char *end;
+        seconds = 60 * seconds + strtod(text, &end);
+        text = end + (*end == ':');
+    }
+    video->duration_seconds = seconds > 0 && seconds < 1e9 ? seconds : 0;
+}
+
+static void note_line(void *context, const char *line)
+{
+    static const char duration[] = "[info]   Duration: ";
+    video_reader *video = context;
+    if (strstr(line, duration) == line)
+        note_duration(video, line + strlen(duration));
+    const char *size = strstr(line, " s:");
+    if (strstr(line, "[Parsed_showinfo") != line || !strstr(line, "] n:") || !size ||
+        video->new_size.width != 0)
+        return;
+    char *end;
+    frame_size seen = {.width = strtol(size + 3, &end, 10)};
+    seen.height = strtol(end + (*end == 'x'), NULL, 10);
+    if (video->frames_of_first_size == 0)
+        video->first_size = seen;
+    if (seen.height == video->first_size.height && seen.width == video->first_size.width)
+        video->frames_of_first_size++;
+    else
+        video->new_size = seen;
+}
+
+static void listen_to_ffmpeg(void *ffmpeg)
+{
+    sl_ffmpeg_listen(ffmpeg);
+}
+
+/* Hands the input to ffmpeg, and reads from ffmpeg in its place. */
+static sl_status start_ffmpeg(sl_reader *reader, sl_error *err)
+{
+    video_reader *video = reader->state;
+    sl_input *in = &reader->input;
+    const char *name = in->name;
+    bool is_piped = in->live || strcmp(reader->options->path, "-") == 0;
+    if (in->live && sl_input_await(in, err) != SL_OK)
+        return err->status;
+    sl_path url;
+    snprintf(url.text, sizeof url.text, "file:%s", is_piped ? "/dev/stdin" : reader->options->path);
+
+    /* `setts` numbers the frames: -xerror would refuse the times of a video of varying rate. */
+    const char *arguments[] = {"-i",        in->live ? "pipe:0" : url.text,
+                               "-map",      "0:V:0",
+                               "-vf",       FILTERS,
+                               "-fps_mode", "passthrough",
+                               "-bsf:v",    "setts=ts=N",
+                               "-strict",   "-1",
+                               "-f",        "yuv4mpegpipe",
+                               "pipe:1",    NULL};
+    sl_ffmpeg_job job = {.path = name, .arguments = arguments, .other_fd = in->fd};
+    video->ffmpeg = (sl_ffmpeg){.listen = note_line, .context = video};
+    int fd;
+    if (sl_ffmpeg_start(&video->ffmpeg, reader->node, &job, &fd, err) != SL_OK)
+        return err->status;
+    sl_input_close(in);
+    sl_status status = sl_input_adopt(in, reader->node, name, fd, err);
+    in->before_wait = listen_to_ffmpeg;
+    in->context = &video->ffmpeg;
+    return status;
+}
+
+static sl_status video_open(sl_reader *reader, sl_error *err)
+{
+    video_reader *video = reader->state;
+    sl_input *in = &reader->input;
+    if (start_ffmpeg(reader, err) != SL_OK || sl_input_hold(in, 1, err) != SL_OK)
+        return err->status;
+    if (in->ended) {
+        sl_ffmpeg_wait(&video->ffmpeg, reader->node, in->name, err);
+        return sl_fail(err, reader->node, "ffmpeg found no frames in %s", in->name);
+    }
+    if (sl_y4m_read_header(reader, err) != SL_OK)
+        return err->status;
+    sl_ffmpeg_listen(&video->ffmpeg);
+    reader->source.frames = (int64_t)(video->duration_seconds * reader->out[0].rate);
+    return SL_OK;
+}
+
+static sl_status video_read(sl_reader *reader, sl_read *request, sl_error *err)
+{
+    video_reader *video = reader->state;
+    sl_input *in = &reader->input;
+    if (!reader->source.live)
+        sl_input_start_batch(in, INFINITY);
+    sl_status status = sl_y4m_read_frames(reader, request, err);
+    sl_ffmpeg_listen(&video->ffmpeg);
+
+    int64_t good = video->frames_of_first_size;
+    if (video->new_size.width != 0 && request->first + request->got > good) {
+        request->got = sl_max(good - request->first, 0);
+        return sl_fail(err, reader->node,
+                       "frame %" PRId64 " of %s is [%ld, %ld], but those before it are [%ld, %ld]",
+                       good, in->name, video->new_size.height, video->new_size.width,
+                       video->first_size.height, video->first_size.width);
+    }
+    if (status == SL_OK && request->ended)
+        status = sl_ffmpeg_wait(&video->ffmpeg, reader->node, in->name, err);
+    if (status == SL_OK && request->ended && in->held_bytes > 0)
+        return sl_fail(err, reader->node, "ffmpeg stopped in the middle of a frame of %s%s",
+                       in->name, video->ffmpeg.last_words);
+    return status;
+}
+
+static void video_close(sl_reader *reader)
+{
+    sl_ffmpeg_kill(&((video_reader *)reader->state)->ffmpeg);
+}
+
+const sl_reading sl_ffmpeg_reading = {
+    .state_bytes = sizeof(video_reader),
+    .open = video_open,
+    .read = video_read,
+    .close = video_close,
+};

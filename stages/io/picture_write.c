@@ -1,0 +1,154 @@
+#include "io/picture.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+/* From memory, or else from the stack of rows. */
+struct sl_rows {
+    const uint8_t *next;
+    sl_input stack;
+    size_t row_bytes;
+};
+
+const uint8_t *sl_rows_next(sl_rows *rows, sl_error *err)
+{
+    if (rows->next)
+        return (rows->next += rows->row_bytes) - rows->row_bytes;
+    if (sl_input_require(&rows->stack, rows->row_bytes, err) != SL_OK)
+        return NULL;
+    const uint8_t *row = rows->stack.held;
+    sl_input_drop(&rows->stack, rows->row_bytes);
+    return row;
+}
+
+static sl_status describe(const sl_writer *writer, sl_picture_writer *pictures, sl_error *err)
+{
+    const sl_edge *edge = writer->node->in[0];
+    if (edge->type != SL_U8 && edge->type != SL_U16)
+        return sl_refuse(err, writer->node,
+                         "%s needs u8 or u16, not %s; put 'colormap' or 'convert' before it",
+                         writer->format, sl_type_name(edge->type));
+    const int64_t *size = edge->shape.size;
+    int rank = edge->shape.rank;
+    bool has_colour = rank == 3 || (rank > 0 && edge->axis[rank - 1] == SL_AXIS_COLOR);
+    int axes = rank - has_colour;
+    if (rank == 0 || axes > 2 || (has_colour && size[axes] > 4))
+        return sl_refuse(err, writer->node, "%s needs rows or pictures of up to 4 channels, not %s",
+                         writer->format, sl_edge_describe(edge).text);
+    pictures->picture = (sl_picture){.height = axes == 2 ? size[0] : 1,
+                                     .width = axes > 0 ? size[axes - 1] : 1,
+                                     .channels = has_colour ? (int)size[axes] : 1,
+                                     .type = edge->type};
+    if (sl_max(pictures->picture.height, pictures->picture.width) > INT32_MAX)
+        return sl_refuse(err, writer->node, "%s cannot hold %s; the limit is %d pixels a side",
+                         writer->format, sl_edge_describe(edge).text, INT32_MAX);
+    pictures->stacks_rows = axes < 2 && !pictures->is_sequence;
+    return SL_OK;
+}
+
+sl_status sl_pictures_shape(sl_writer *writer, sl_picture_encoder *encode, sl_error *err)
+{
+    sl_picture_writer *pictures = writer->state;
+    pictures->encode = encode;
+    pictures->is_sequence = sl_path_is_numbered(writer->path);
+    sl_status status = describe(writer, pictures, err);
+    if (status != SL_OK || !pictures->is_sequence)
+        return status;
+
+    /* Any file that the name could give may be overwritten, so each of them is claimed. */
+    glob_t files;
+    status = sl_sequence_claim(writer->node, writer->path, SL_FILE_WRITTEN, &files, err);
+    sl_path_number(writer->path, 0, &pictures->path);
+    writer->path = pictures->path.text;
+    writer->claimed = files.gl_pathc > 0 && strcmp(files.gl_pathv[0], writer->path) == 0;
+    globfree(&files);
+    return status;
+}
+
+sl_status sl_pictures_prepare(sl_writer *writer, sl_error *err)
+{
+    sl_picture_writer *pictures = writer->state;
+    return pictures->stacks_rows ? sl_output_open_temporary(&pictures->stack, writer->node, err)
+                                 : SL_OK;
+}
+
+/* Part of a picture is of no use, so a file that could not be finished is removed. */
+static sl_status encode(sl_writer *writer, const sl_picture *picture, sl_rows *rows, sl_error *err)
+{
+    sl_picture_writer *pictures = writer->state;
+    rows->row_bytes = sl_picture_row_bytes(picture);
+    sl_status status = pictures->encode(&writer->output, picture, rows, err);
+    if (status == SL_OK)
+        pictures->pictures++;
+    else if (writer->output.is_named_file && writer->output.begun)
+        unlink(writer->output.name);
+    return status;
+}
+
+static sl_status open_next_file(sl_writer *writer, sl_error *err)
+{
+    sl_picture_writer *pictures = writer->state;
+    if (!pictures->is_sequence)
+        return sl_fail(err, writer->node,
+                       "%s holds one picture, but more frames follow; for a sequence, name it like "
+                       "f%%04d.%s",
+                       writer->output.name, writer->format);
+    if (sl_output_close(&writer->output, err) != SL_OK)
+        return err->status;
+    sl_path_number(writer->options->path, pictures->pictures, &pictures->path);
+    return sl_output_open(&writer->output, writer->node, pictures->path.text, err);
+}
+
+sl_status sl_pictures_write(sl_writer *writer, const sl_work *work, sl_error *err)
+{
+    sl_picture_writer *pictures = writer->state;
+    size_t frame_bytes = sl_edge_bytes(writer->node->in[0]);
+    const uint8_t *data = work->in[0].data;
+    int64_t frames = work->in[0].frames;
+    if (pictures->stacks_rows && frames > INT32_MAX - work->first)
+        return sl_fail(err, writer->node, "%s is full: the limit is %d rows", writer->output.name,
+                       INT32_MAX);
+    if (pictures->stacks_rows)
+        return sl_output_write_items(&pictures->stack, data, frame_bytes, frames, err);
+
+    for (int64_t frame = 0; frame < frames; frame++) {
+        sl_rows rows = {.next = data + (size_t)frame * frame_bytes};
+        if ((pictures->pictures > 0 && open_next_file(writer, err) != SL_OK) ||
+            encode(writer, &pictures->picture, &rows, err) != SL_OK)
+            return err->status;
+    }
+    return SL_OK;
+}
+
+static sl_status encode_stack(sl_writer *writer, sl_error *err)
+{
+    sl_picture_writer *pictures = writer->state;
+    sl_output *stack = &pictures->stack;
+    sl_picture picture = pictures->picture;
+    picture.height = stack->bytes / (int64_t)sl_picture_row_bytes(&picture);
+    sl_rows rows = {0};
+    lseek(stack->fd, 0, SEEK_SET);
+    sl_status status = sl_input_adopt(&rows.stack, writer->node, stack->name, dup(stack->fd), err);
+    if (status == SL_OK)
+        status = encode(writer, &picture, &rows, err);
+    sl_input_close(&rows.stack);
+    return status;
+}
+
+sl_status sl_pictures_finish(sl_writer *writer, sl_error *err)
+{
+    const sl_picture_writer *pictures = writer->state;
+    if (pictures->stack.bytes > 0)
+        return encode_stack(writer, err);
+    if (pictures->pictures > 0)
+        return SL_OK;
+    return sl_error_set(err, sl_stopping(writer->node) ? SL_STOPPED : SL_FAILED, writer->node,
+                        "no frames came for %s, and a picture cannot have no rows",
+                        writer->output.name);
+}
+
+void sl_pictures_destroy(sl_writer *writer)
+{
+    sl_output_abandon(&((sl_picture_writer *)writer->state)->stack);
+}

@@ -1,0 +1,188 @@
+/* Writes audio other than WAV through libsndfile, which is handed our own output. */
+#include "io/audio.h"
+
+#if SL_HAVE_SNDFILE
+
+#include <math.h>
+#include <sndfile.h>
+#include <string.h>
+
+typedef struct {
+    const char *name;
+    int format;         /* with no subtype if `bits` chooses it */
+    int64_t most_bytes; /* that its header can count */
+} container;
+
+static const container containers[] = {
+    {"flac", SF_FORMAT_FLAC, INT64_MAX},
+    {"ogg", SF_FORMAT_OGG | SF_FORMAT_VORBIS, INT64_MAX},
+    {"oga", SF_FORMAT_OGG | SF_FORMAT_VORBIS, INT64_MAX},
+    {"opus", SF_FORMAT_OGG | SF_FORMAT_OPUS, INT64_MAX},
+    {"aiff", SF_FORMAT_AIFF, UINT32_MAX},
+    {"aif", SF_FORMAT_AIFF, UINT32_MAX},
+    {"au", SF_FORMAT_AU, INT64_MAX},
+    {"caf", SF_FORMAT_CAF, INT64_MAX},
+    {"w64", SF_FORMAT_W64, INT64_MAX},
+};
+
+typedef struct {
+    const container *container;
+    sl_audio_layout layout;
+    SF_INFO info;
+    SNDFILE *file;
+    sl_output *output; /* NULL for a trial, whose bytes go nowhere */
+    int64_t position, size;
+    sl_error failure; /* the library loses the reason, and for some formats the fact */
+} sound_writer;
+
+static sf_count_t get_size(void *context)
+{
+    return ((sound_writer *)context)->size;
+}
+
+static sf_count_t get_position(void *context)
+{
+    return ((sound_writer *)context)->position;
+}
+
+static sf_count_t seek(sf_count_t offset, int whence, void *context)
+{
+    sound_writer *sound = context;
+    int64_t base = whence == SEEK_END ? sound->size : whence == SEEK_CUR ? sound->position : 0;
+    return sound->position = base + offset;
+}
+
+static sf_count_t put_bytes(const void *data, sf_count_t bytes, void *context)
+{
+    sound_writer *sound = context;
+    sl_output *out = sound->output;
+    int64_t written = bytes;
+    if (out) {
+        int64_t old = sl_max(sl_min(bytes, out->bytes - sound->position), 0), before = out->bytes;
+        sl_output_patch(out, sound->position, data, (size_t)old, &sound->failure);
+        if (sound->failure.status == SL_OK)
+            sl_output_write(out, (const char *)data + old, (size_t)(bytes - old), &sound->failure);
+        written = old + out->bytes - before;
+    }
+    sound->position += written;
+    sound->size = sl_max(sound->size, sound->position);
+    return written;
+}
+
+static bool open_file(sound_writer *sound, sl_output *output)
+{
+    SF_VIRTUAL_IO io = {
+        .get_filelen = get_size, .seek = seek, .write = put_bytes, .tell = get_position};
+    sound->output = output;
+    sound->position = sound->size = 0;
+    SF_INFO info = sound->info;
+    sound->file = sf_open_virtual(&io, SFM_WRITE, &info, sound);
+    return sound->file != NULL;
+}
+
+static void sound_destroy(sl_writer *writer)
+{
+    sound_writer *sound = writer->state;
+    if (sound->file)
+        sf_close(sound->file);
+    sound->file = NULL;
+}
+
+static sl_status sound_shape(sl_writer *writer, sl_error *err)
+{
+    sound_writer *sound = writer->state;
+    if (sl_audio_lay_out(writer, &sound->layout, err) != SL_OK)
+        return err->status;
+    for (sound->container = containers; strcmp(sound->container->name, writer->format) != 0;)
+        sound->container++;
+    int format = sound->container->format, *bits = &sound->layout.bits;
+    bool is_lossy = (format & SF_FORMAT_SUBMASK) != 0;
+    if (is_lossy && sl_option_given(writer->node, "bits"))
+        sl_warn(writer->node, "'bits' does nothing to %s, which is lossy", writer->format);
+    if (is_lossy)
+        *bits = 32;
+    else
+        format |= *bits == 16 ? SF_FORMAT_PCM_16 : *bits == 24 ? SF_FORMAT_PCM_24 : SF_FORMAT_FLOAT;
+    writer->patches = !is_lossy;
+
+    sound->info = (SF_INFO){
+        .samplerate = sound->layout.rate, .channels = sound->layout.channels, .format = format};
+    if (!open_file(sound, NULL))
+        return sl_refuse(err, writer->node, "%s cannot hold %d channel%s of %s at %d Hz: %s",
+                         writer->format, sound->info.channels, sound->info.channels > 1 ? "s" : "",
+                         *bits == 32 ? "floats" : "integers", sound->info.samplerate,
+                         sf_strerror(NULL));
+    sound_destroy(writer);
+    return SL_OK;
+}
+
+static sl_status outcome(const sl_writer *writer, bool worked, sl_error *err)
+{
+    const sound_writer *sound = writer->state;
+    if (sound->failure.status != SL_OK)
+        return sl_error_set(err, sound->failure.status, NULL, "%s", sound->failure.message);
+    if (!worked)
+        return sl_fail(err, writer->node, "cannot write %s: %s", writer->path,
+                       sf_strerror(sound->file));
+    return SL_OK;
+}
+
+static sl_status sound_start(sl_writer *writer, sl_error *err)
+{
+    return outcome(writer, open_file(writer->state, &writer->output), err);
+}
+
+static bool write_piece(sound_writer *sound, const sl_work *work, int64_t first, int64_t count)
+{
+    union {
+        int integers[SL_AUDIO_PIECE];
+        float floats[SL_AUDIO_PIECE];
+    } piece;
+    int bits = sound->layout.bits;
+    bool is_lossy = (sound->container->format & SF_FORMAT_SUBMASK) != 0;
+    for (int64_t i = 0; i < count; i++) {
+        double x = sl_audio_sample(work, first + i);
+        if (bits < 32)
+            piece.integers[i] = sl_audio_quantize(x, bits) * (1 << (32 - bits));
+        else
+            piece.floats[i] = (float)(!is_lossy ? x : isnan(x) ? 0 : fmin(fmax(x, -1), 1));
+    }
+    return count == (bits < 32 ? sf_write_int(sound->file, piece.integers, count)
+                               : sf_write_float(sound->file, piece.floats, count));
+}
+
+static sl_status sound_write(sl_writer *writer, const sl_work *work, sl_error *err)
+{
+    sound_writer *sound = writer->state;
+    int64_t channels = sound->layout.channels, samples = work->in[0].frames * channels;
+    int64_t step = SL_AUDIO_PIECE / channels * channels;
+    sl_status status = SL_OK;
+    for (int64_t done = 0; status == SL_OK && done < samples; done += step) {
+        if (sound->size > sound->container->most_bytes - step * (int64_t)sizeof(float))
+            return sl_fail(err, writer->node, "%s is full: %s ends at 4 GiB, but wav does not",
+                           writer->path, writer->format);
+        status = outcome(writer, write_piece(sound, work, done, sl_min(step, samples - done)), err);
+    }
+    return status;
+}
+
+static sl_status sound_finish(sl_writer *writer, sl_error *err)
+{
+    sound_writer *sound = writer->state;
+    if (sound->size == 0) /* FLAC writes its header with the first frame, and none came */
+        sf_command(sound->file, SFC_UPDATE_HEADER_NOW, NULL, 0);
+    sound_destroy(writer);
+    return outcome(writer, true, err);
+}
+
+const sl_writing sl_sndfile_writing = {
+    .state_bytes = sizeof(sound_writer),
+    .takes_bits = true,
+    .shape = sound_shape,
+    .start = sound_start,
+    .write = sound_write,
+    .finish = sound_finish,
+    .destroy = sound_destroy,
+};
+
+#endif
