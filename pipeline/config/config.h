@@ -3,9 +3,12 @@
 #define SL_CONFIG_CONFIG_H
 
 #include "base/error.h"
+#include "config/text.h"
 
 #define SL_MAX_CONFIG_BYTES (16 << 20)
 #define SL_MAX_NODES 2000
+#define SL_MAX_KEYS 100 /* in one section */
+#define SL_MAX_NAME_BYTES 255
 
 typedef struct {
     char *key; /* lower case */
@@ -34,6 +37,22 @@ void sl_config_destroy(sl_config *config);
 /* These give NULL if there is none. */
 const sl_section *sl_config_section(const sl_config *config, const char *name);
 const sl_entry *sl_section_entry(const sl_section *section, const char *key);
+
+/* Every section but [pipeline] is a node. */
+bool sl_section_is_node(const sl_section *section);
+/* What a node's `type` says, or else its name. */
+const char *sl_section_stage_name(const sl_section *section);
+
+/* The index in `sections` of the node that `name` or `name.port` means, or -1. A whole name wins,
+ * and leaves `port->begin` NULL. */
+int sl_config_find_port(const sl_config *config, sl_span text, sl_span *port);
+/* The end of a message about an unknown node: "; did you mean 'fft'?". */
+sl_description sl_config_suggest_node(const sl_config *config, sl_span name);
+
+/* Both refuse a repeat. Adding moves the sections, or the entries, that were there before. */
+sl_status sl_config_add_section(sl_config *config, sl_span name, sl_place place, sl_error *err);
+sl_status sl_section_add_entry(sl_section *section, sl_span key, sl_span value, sl_place place,
+                               sl_error *err);
 
 /* Sets or replaces one key, adding [pipeline] if need be. `flag` names the place for messages, such
  * as "--batch", and must outlive the config. */
