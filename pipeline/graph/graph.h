@@ -29,12 +29,17 @@ typedef struct {
 
     sl_claim *claims;
     int claim_count;
+
+    bool endless;           /* every source upstream repeats forever */
+    bool shaped;            /* `shape` was called, so `destroy` must be */
+    struct sl_files *files; /* the graph's */
 } sl_vertex;
 
 typedef struct {
-    sl_vertex **vertices; /* each after those that it reads */
+    sl_vertex **vertices; /* sources first; each after those that it reads; else as typed */
     int count;
     const sl_client *client;
+    struct sl_files *files; /* all that are claimed, and the config */
 } sl_graph;
 
 typedef struct {
@@ -48,7 +53,8 @@ sl_status sl_graph_create(const sl_config *config, const sl_graph_params *params
                           sl_error *err);
 void sl_graph_destroy(sl_graph *graph);
 
-/* Appends a node that reads `from`, with the options of `section`, and settles its shape. */
+/* Appends a node that reads `from`, with the options of `section`, and settles its shape.
+ * `section` must outlive the graph. After a failure the graph is fit only to be destroyed. */
 sl_status sl_graph_add(sl_graph *graph, const sl_stage *stage, const sl_section *section,
                        const sl_link *from, int inputs, sl_error *err);
 

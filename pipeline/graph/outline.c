@@ -1,0 +1,101 @@
+#include "graph/outline.h"
+
+#include "config/names.h"
+#include "graph/vertex.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+/* The slip may be in the stage's name, in the word `type`, or in the heading [pipeline]. */
+static sl_status refuse_stage(const sl_section *section, const sl_stage *const *stages,
+                              sl_error *err)
+{
+    const sl_entry *type = sl_section_entry(section, "type");
+    for (int e = 0; !type && e < section->count; e++) {
+        const sl_entry *entry = &section->entries[e];
+        if (sl_nearest_name(entry->key, (const char *const[]){"type", NULL}))
+            return sl_error_at(err, SL_REFUSED, &entry->place, section->name,
+                               "unknown key '%.256s'; did you mean 'type'?", entry->key);
+    }
+
+    size_t count = 0;
+    while (stages[count])
+        count++;
+    const char **names = calloc(count + 2, sizeof *names);
+    if (!names)
+        return sl_out_of_memory(err);
+    for (size_t i = 0; i < count; i++)
+        names[i] = stages[i]->name;
+    names[count] = type ? NULL : "pipeline";
+    const char *name = sl_section_stage_name(section);
+    const char *meant = sl_nearest_name(name, names);
+    free(names);
+
+    const sl_place *place = type ? &type->place : &section->place;
+    if (meant)
+        return sl_error_at(err, SL_REFUSED, place, section->name,
+                           "unknown stage '%.256s'; did you mean '%s'?", name, meant);
+    return sl_error_at(err, SL_REFUSED, place, section->name,
+                       "unknown stage '%.256s'; %s'slipstream stages' lists them", name,
+                       type ? "" : "name one with 'type = STAGE'; ");
+}
+
+static sl_status make_vertex(const sl_section *section, const sl_stage *const *stages,
+                             sl_vertex **vertex, sl_error *err)
+{
+    const char *name = sl_section_stage_name(section);
+    for (const sl_stage *const *stage = stages; *stage; stage++)
+        if (strcasecmp((*stage)->name, name) == 0)
+            return sl_vertex_create(*stage, section, vertex, err);
+    return refuse_stage(section, stages, err);
+}
+
+static sl_status check_all_used(const sl_outline *outline, sl_error *err)
+{
+    bool used[SL_MAX_NODES + 1] = {0};
+    for (int n = 0; n < outline->count; n++) {
+        const sl_vertex *vertex = outline->vertices[outline->order[n]];
+        for (int i = 0; i < vertex->node.inputs; i++)
+            used[vertex->from[i].node] = true;
+    }
+    for (int s = 0; s < outline->config->count; s++) {
+        const sl_vertex *vertex = outline->vertices[s];
+        if (vertex && !used[s] && vertex->node.stage->role != SL_SINK)
+            return sl_refuse(err, &vertex->node,
+                             "nothing uses its output; name it in a 'from', write it with "
+                             "-o %s=PATH, or remove it",
+                             vertex->node.name);
+    }
+    return SL_OK;
+}
+
+sl_status sl_outline_create(const sl_config *config, const sl_stage *const *stages,
+                            sl_outline *outline, sl_error *err)
+{
+    *outline = (sl_outline){.config = config,
+                            .vertices = calloc(config->count + 1U, sizeof(sl_vertex *)),
+                            .order = calloc(config->count + 1U, sizeof(int))};
+    if (!outline->vertices || !outline->order)
+        return sl_out_of_memory(err);
+    for (int s = 0; s < config->count; s++) {
+        if (!sl_section_is_node(&config->sections[s]))
+            continue;
+        if (make_vertex(&config->sections[s], stages, &outline->vertices[s], err) != SL_OK)
+            return err->status;
+        outline->count++;
+    }
+    if (outline->count == 0)
+        return sl_error_at(err, SL_REFUSED, &(sl_place){.file = config->file}, NULL,
+                           "there are no nodes; a pipeline needs a source and a sink");
+    if (sl_outline_link(outline, err) != SL_OK || sl_outline_sort(outline, err) != SL_OK)
+        return err->status;
+    return check_all_used(outline, err);
+}
+
+void sl_outline_destroy(sl_outline *outline)
+{
+    for (int s = 0; outline->vertices && s < outline->config->count; s++)
+        sl_vertex_destroy(outline->vertices[s]);
+    free(outline->vertices);
+    free(outline->order);
+}
