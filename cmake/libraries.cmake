@@ -8,7 +8,7 @@ target_link_libraries(slipstream_libraries INTERFACE PkgConfig::JANSSON Threads:
                                                      ${CMAKE_DL_LIBS})
 target_compile_definitions(slipstream_libraries INTERFACE SL_HAVE_CUDA=${SL_HAVE_CUDA})
 if(SL_HAVE_CUDA)
-  target_include_directories(slipstream_libraries SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(slipstream_libraries INTERFACE CUDA::cudart_static)
   target_compile_definitions(slipstream_libraries
                              INTERFACE SL_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 endif()

@@ -232,6 +232,7 @@ struct sl_node {
     /* The engine's. */
     const struct sl_place *place;
     const struct sl_client *client;
+    bool halted;
 };
 
 /* A request to a source. `out` has room for `wanted` frames; a port that nothing uses is NULL. */
@@ -245,7 +246,7 @@ typedef struct {
     bool ended;
 } sl_read;
 
-/* Has the user asked to stop? A source that waits for input asks at least ten times a second. */
+/* Is the run ending early? A source that waits for input asks at least ten times a second. */
 bool sl_stopping(const sl_node *node);
 
 typedef enum { SL_FILE_READ, SL_FILE_WRITTEN } sl_file_use;

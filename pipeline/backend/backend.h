@@ -9,6 +9,8 @@ typedef struct sl_stream sl_stream;
 typedef struct sl_event sl_event;
 typedef struct sl_recording sl_recording; /* a CUDA graph */
 
+#define SL_ALIGNMENT 256
+
 typedef enum { SL_PAGEABLE, SL_PINNED, SL_ON_DEVICE } sl_memory;
 
 typedef struct {
@@ -37,7 +39,7 @@ typedef struct {
     sl_status (*finish)(sl_backend *b, sl_error *err);
     void (*close)(sl_backend *b);
 
-    /* 256-byte aligned; `sim` fills it with poison. */
+    /* At SL_ALIGNMENT; `sim` fills it with poison. */
     sl_status (*allocate)(sl_backend *b, sl_memory memory, size_t bytes, void **address,
                           sl_error *err);
     void (*release)(sl_backend *b, sl_memory memory, void *address);
@@ -107,6 +109,8 @@ typedef struct {
 
 sl_status sl_backend_open(const sl_backend_params *params, sl_backend **backend, sl_error *err);
 void sl_backend_close(sl_backend *backend);
+
+size_t sl_host_memory_bytes(void);
 
 typedef struct {
     char name[256];

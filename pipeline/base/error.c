@@ -61,5 +61,5 @@ void sl_warn(const sl_node *node, const char *format, ...)
 
 bool sl_stopping(const sl_node *node)
 {
-    return node->client && node->client->stop && atomic_load(node->client->stop) != 0;
+    return __atomic_load_n(&node->halted, __ATOMIC_RELAXED) || sl_client_stops(node->client);
 }

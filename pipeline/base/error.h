@@ -20,6 +20,11 @@ typedef struct sl_client {
     const atomic_int *stop; /* non-zero to stop; may be NULL */
 } sl_client;
 
+static inline bool sl_client_stops(const sl_client *client)
+{
+    return client && client->stop && atomic_load(client->stop) != 0;
+}
+
 /* Puts "file:line: [section] " before the text; either part may be NULL. */
 sl_status sl_error_at(sl_error *err, sl_status status, const sl_place *place, const char *section,
                       const char *format, ...) SL_PRINTF(5);
@@ -28,6 +33,14 @@ sl_status sl_error_at_list(sl_error *err, sl_status status, const sl_place *plac
 
 /* Copies `from` into `err`, unless that already holds an error. Returns the status of `err`. */
 sl_status sl_error_keep(sl_error *err, const sl_error *from);
+
+/* Passes a failure up, from a function that has nothing to clean up. */
+#define SL_TRY(call)                                                                               \
+    do {                                                                                           \
+        const sl_status tried = (call);                                                            \
+        if (tried != SL_OK)                                                                        \
+            return tried;                                                                          \
+    } while (0)
 
 static inline sl_status sl_out_of_memory(sl_error *err)
 {

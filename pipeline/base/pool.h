@@ -38,6 +38,7 @@ typedef struct sl_job {
 
 typedef struct sl_pool sl_pool;
 
+/* After a failure too, `*pool` is to be destroyed. */
 sl_status sl_pool_create(int threads, sl_bell *bell, sl_pool **pool, sl_error *err);
 void sl_pool_destroy(sl_pool *pool); /* finishes the jobs that it holds */
 void sl_pool_submit(sl_pool *pool, sl_job *job);

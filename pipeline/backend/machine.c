@@ -1,0 +1,269 @@
+#include "backend/machine.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define US 1e-6
+#define GB 1e9
+
+/* Activities on one resource share its rate. */
+typedef enum { UPLOADS, DOWNLOADS, KERNELS, READS, HOST, RESOURCES } resource;
+
+/* Something under way: first its seconds pass, then its bytes move. */
+struct sl_activity {
+    resource uses;
+    double seconds, bytes;
+    double most_rate; /* bytes a second, however few share the resource */
+    int64_t blocks;
+    sl_stream *stream; /* whose head it is; or else */
+    sl_job *job;
+    sl_pool *pool;
+};
+
+/* The jobs that wait for a pool's threads. */
+struct sl_lane {
+    sl_pool *pool;
+    sl_job *head, *tail;
+};
+
+/* The simulator's own few bytes of bookkeeping are not worth a path for failure. */
+static void *must_grow(void *array, int count, size_t bytes)
+{
+    array = reallocarray(array, (size_t)count, bytes);
+    if (!array)
+        abort();
+    return array;
+}
+
+void sl_machine_destroy(sl_machine *m)
+{
+    free(m->running);
+    free(m->lanes);
+    sl_queues_destroy(&m->queues);
+}
+
+void sl_machine_submit(sl_machine *m, sl_pool *pool, sl_job *job)
+{
+    int l = 0;
+    while (l < m->lane_count && m->lanes[l].pool != pool)
+        l++;
+    if (l == m->lane_count) {
+        m->lanes = must_grow(m->lanes, ++m->lane_count, sizeof *m->lanes);
+        m->lanes[l] = (sl_lane){.pool = pool};
+    }
+    sl_lane *lane = &m->lanes[l];
+    job->begin = m->caller + m->model.wake_us * US;
+    job->next = NULL;
+    *(lane->head ? &lane->tail->next : &lane->head) = job;
+    lane->tail = job;
+}
+
+/* With a seed, one activity in four is held up, often for longer than all its neighbours take. */
+static void add_activity(sl_machine *m, sl_activity activity)
+{
+    if (m->queues.random && sl_queues_random(&m->queues) < 0.25) {
+        const double usual = activity.seconds + activity.bytes / activity.most_rate;
+        activity.seconds += sl_queues_random(&m->queues) * (500 * US + 8 * usual);
+    }
+    if (m->running_count == m->running_room) {
+        m->running_room = 2 * m->running_room + 16;
+        m->running = must_grow(m->running, m->running_room, sizeof *m->running);
+    }
+    m->running[m->running_count++] = activity;
+}
+
+static sl_activity activity_of_item(const sl_model *model, const sl_item *item)
+{
+    sl_activity a = {KERNELS, model->kernel_us * US, .most_rate = model->memory_gbps * GB};
+    if (item->kind == SL_ITEM_TASK) {
+        const sl_node *node = item->task.work.node;
+        const int64_t waves = sl_max(1, sl_divide_up(node->cost.blocks, model->blocks));
+        a.seconds += node->cost.seconds * (double)waves;
+        a.bytes = (double)item->task.bytes;
+        a.blocks = sl_min(node->cost.blocks, model->blocks);
+    } else if (!sl_copy_crosses_bus(&item->copy)) {
+        a.bytes = 2.0 * (double)item->copy.bytes;
+    } else {
+        const bool up = item->copy.to_memory == SL_ON_DEVICE;
+        const double gbps = up ? model->upload_gbps : model->download_gbps;
+        a = (sl_activity){
+            up ? UPLOADS : DOWNLOADS, model->copy_us * US, (double)item->copy.bytes,
+            .most_rate = (sl_copy_is_pageable(&item->copy) ? model->pageable_gbps : gbps) * GB};
+    }
+    return a;
+}
+
+static bool has_room(const sl_machine *m, const sl_activity *wanted)
+{
+    int users[RESOURCES] = {0};
+    int64_t blocks = wanted->blocks;
+    for (int r = 0; r < m->running_count; r++) {
+        users[m->running[r].uses]++;
+        blocks += m->running[r].blocks;
+    }
+    if (wanted->uses == KERNELS)
+        return users[KERNELS] < m->model.kernels && blocks <= m->model.blocks;
+    return users[wanted->uses] == 0 && users[UPLOADS] + users[DOWNLOADS] < m->model.copy_engines;
+}
+
+/* The number of the first item issued, on any stream, that has yet to start. */
+static uint64_t front_of_queue(const sl_machine *m)
+{
+    uint64_t front = UINT64_MAX;
+    for (const sl_stream *stream = m->queues.streams; stream; stream = stream->next) {
+        const sl_item *item = stream->busy ? stream->head->next : stream->head;
+        while (item && item->kind != SL_ITEM_TASK && item->kind != SL_ITEM_COPY)
+            item = item->next;
+        if (item && item->number < front)
+            front = item->number;
+    }
+    return front;
+}
+
+/* Starts the oldest item that can start. */
+static bool start_item(sl_machine *m)
+{
+    const uint64_t last_allowed = m->model.one_queue ? front_of_queue(m) : UINT64_MAX;
+    sl_activity best = {0};
+    for (sl_stream *stream = m->queues.streams; stream; stream = stream->next) {
+        const sl_item *item = stream->head;
+        if (!sl_stream_has_work(stream) || item->issued > m->now || item->number > last_allowed ||
+            (best.stream && best.stream->head->number < item->number))
+            continue;
+        sl_activity activity = activity_of_item(&m->model, item);
+        activity.stream = stream;
+        if (has_room(m, &activity))
+            best = activity;
+    }
+    if (best.stream) {
+        sl_stream_begin_work(best.stream, m->now);
+        add_activity(m, best);
+    }
+    return best.stream != NULL;
+}
+
+static bool thread_is_busy(const sl_machine *m, const sl_pool *pool, int thread)
+{
+    for (int r = 0; r < m->running_count; r++) {
+        if (m->running[r].pool == pool && m->running[r].job->thread == thread)
+            return true;
+    }
+    return false;
+}
+
+/* A job is run as it starts, since only then is its size known. */
+static bool start_job(sl_machine *m, sl_lane *lane)
+{
+    sl_job *job = lane->head;
+    if (!job || job->begin > m->now)
+        return false;
+    for (job->thread = 0; thread_is_busy(m, lane->pool, job->thread);) {
+        if (++job->thread == sl_pool_threads(lane->pool))
+            return false;
+    }
+    lane->head = job->next;
+
+    const double submitter = m->caller;
+    m->caller = job->begin = m->now;
+    job->run(job);
+    const double gbps = job->kind == SL_JOB_READ    ? m->model.read_gbps
+                        : job->kind == SL_JOB_WRITE ? m->model.write_gbps
+                                                    : m->model.compute_gbps;
+    add_activity(m, (sl_activity){job->kind == SL_JOB_READ ? READS : HOST,
+                                  job->seconds + m->caller - m->now, (double)job->bytes, gbps * GB,
+                                  .job = job, .pool = lane->pool});
+    m->caller = submitter;
+    return true;
+}
+
+static void start_all(sl_machine *m)
+{
+    for (int l = 0; l < m->lane_count; l++) {
+        while (start_job(m, &m->lanes[l]))
+            continue;
+    }
+    m->news |= sl_queues_settle(&m->queues, m->now);
+    while (start_item(m))
+        continue;
+}
+
+/* What each activity that is moving bytes gets of its resource, in bytes a second. */
+static void share_rates(const sl_machine *m, double share[RESOURCES])
+{
+    int movers[RESOURCES] = {0};
+    for (int r = 0; r < m->running_count; r++)
+        movers[m->running[r].uses] += m->running[r].seconds <= 0;
+    const bool duplex = movers[UPLOADS] && movers[DOWNLOADS];
+    share[UPLOADS] = share[DOWNLOADS] = duplex ? m->model.duplex_gbps * GB : INFINITY;
+    share[KERNELS] = m->model.memory_gbps * GB / (double)sl_max(movers[KERNELS], 1);
+    share[READS] = m->model.all_reads_gbps * GB / (double)sl_max(movers[READS], 1);
+    share[HOST] = INFINITY;
+}
+
+static double rate_of(const sl_activity *a, const double share[RESOURCES])
+{
+    return fmin(a->most_rate, share[a->uses]);
+}
+
+/* When an activity's seconds are over, or else its bytes. */
+static double next_change(const sl_machine *m, const sl_activity *a, const double share[RESOURCES])
+{
+    return m->now + (a->seconds > 0 ? a->seconds : a->bytes / rate_of(a, share));
+}
+
+/* When the next item or job that has been issued comes to the machine's notice. */
+static double next_arrival(const sl_machine *m)
+{
+    double next = INFINITY;
+    for (const sl_stream *stream = m->queues.streams; stream; stream = stream->next) {
+        if (stream->head && stream->head->issued > m->now)
+            next = fmin(next, stream->head->issued);
+    }
+    for (int l = 0; l < m->lane_count; l++) {
+        if (m->lanes[l].head && m->lanes[l].head->begin > m->now)
+            next = fmin(next, m->lanes[l].head->begin);
+    }
+    return next;
+}
+
+/* An item takes effect as it ends. */
+static void finish(sl_machine *m, const sl_activity *a, double time)
+{
+    if (a->stream) {
+        sl_item_perform(a->stream->head);
+        sl_stream_end_work(&m->queues, a->stream);
+    } else {
+        a->job->end = time;
+        m->news |= atomic_fetch_sub(a->job->unfinished, 1) == 1;
+    }
+}
+
+bool sl_machine_step(sl_machine *m, double until)
+{
+    double share[RESOURCES];
+    start_all(m);
+    share_rates(m, share);
+    double next = next_arrival(m);
+    for (int r = 0; r < m->running_count; r++)
+        next = fmin(next, next_change(m, &m->running[r], share));
+    if (next > until || isinf(next))
+        return false;
+
+    int kept = 0;
+    for (int r = 0; r < m->running_count; r++) {
+        sl_activity a = m->running[r];
+        const bool changes = next_change(m, &a, share) <= next;
+        if (a.seconds > 0)
+            a.seconds = changes ? 0 : a.seconds - (next - m->now);
+        else
+            a.bytes = changes ? 0 : a.bytes - (next - m->now) * rate_of(&a, share);
+        if (a.seconds <= 0 && a.bytes <= 0)
+            finish(m, &a, next);
+        else
+            m->running[kept++] = a;
+    }
+    m->running_count = kept;
+    m->now = next;
+    start_all(m);
+    return true;
+}

@@ -1,0 +1,140 @@
+#include "base/pool.h"
+
+#include "base/clock.h"
+
+#include <math.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+void sl_bell_init(sl_bell *bell)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&bell->rung, &attributes);
+    pthread_condattr_destroy(&attributes);
+    pthread_mutex_init(&bell->mutex, NULL);
+    bell->ringing = false;
+}
+
+void sl_bell_destroy(sl_bell *bell)
+{
+    pthread_cond_destroy(&bell->rung);
+    pthread_mutex_destroy(&bell->mutex);
+}
+
+void sl_bell_ring(sl_bell *bell)
+{
+    pthread_mutex_lock(&bell->mutex);
+    bell->ringing = true;
+    pthread_mutex_unlock(&bell->mutex);
+    pthread_cond_signal(&bell->rung);
+}
+
+bool sl_bell_wait(sl_bell *bell, double seconds)
+{
+    const double until = sl_now() + seconds;
+    const struct timespec deadline = {(time_t)until, (long)(1e9 * (until - floor(until)))};
+    pthread_mutex_lock(&bell->mutex);
+    while (!bell->ringing && pthread_cond_timedwait(&bell->rung, &bell->mutex, &deadline) == 0)
+        continue;
+    const bool rang = bell->ringing;
+    bell->ringing = false;
+    pthread_mutex_unlock(&bell->mutex);
+    return rang;
+}
+
+sl_status sl_thread_start(pthread_t *thread, void *(*run)(void *), void *argument, sl_error *err)
+{
+    const int code = pthread_create(thread, NULL, run, argument);
+    return code == 0 ? SL_OK : sl_fail(err, NULL, "cannot start a thread: %s", strerror(code));
+}
+
+int sl_core_count(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+struct sl_pool {
+    pthread_mutex_t mutex;
+    pthread_cond_t work;
+    sl_job *head, *tail;
+    bool closing;
+    sl_bell *bell;
+    atomic_int numbered;
+    int count;
+    pthread_t threads[];
+};
+
+/* Blocks until there is a job. NULL means that the pool is closing. */
+static sl_job *take_job(sl_pool *pool)
+{
+    pthread_mutex_lock(&pool->mutex);
+    while (!pool->head && !pool->closing)
+        pthread_cond_wait(&pool->work, &pool->mutex);
+    sl_job *job = pool->head;
+    if (job)
+        pool->head = job->next;
+    pthread_mutex_unlock(&pool->mutex);
+    return job;
+}
+
+static void *serve(void *argument)
+{
+    sl_pool *pool = argument;
+    const int thread = atomic_fetch_add(&pool->numbered, 1);
+    for (sl_job *job; (job = take_job(pool));) {
+        job->thread = thread;
+        job->begin = sl_now();
+        job->run(job);
+        job->end = sl_now();
+        if (atomic_fetch_sub(job->unfinished, 1) == 1)
+            sl_bell_ring(pool->bell);
+    }
+    return NULL;
+}
+
+sl_status sl_pool_create(int threads, sl_bell *bell, sl_pool **pool, sl_error *err)
+{
+    sl_pool *p = *pool = calloc(1, sizeof *p + (size_t)threads * sizeof(pthread_t));
+    if (!p)
+        return sl_out_of_memory(err);
+    pthread_mutex_init(&p->mutex, NULL);
+    pthread_cond_init(&p->work, NULL);
+    p->bell = bell;
+    for (; p->count < threads; p->count++)
+        SL_TRY(sl_thread_start(&p->threads[p->count], serve, p, err));
+    return SL_OK;
+}
+
+void sl_pool_destroy(sl_pool *pool)
+{
+    if (!pool)
+        return;
+    pthread_mutex_lock(&pool->mutex);
+    pool->closing = true;
+    pthread_cond_broadcast(&pool->work);
+    pthread_mutex_unlock(&pool->mutex);
+    for (int t = 0; t < pool->count; t++)
+        pthread_join(pool->threads[t], NULL);
+    pthread_cond_destroy(&pool->work);
+    pthread_mutex_destroy(&pool->mutex);
+    free(pool);
+}
+
+void sl_pool_submit(sl_pool *pool, sl_job *job)
+{
+    job->next = NULL;
+    pthread_mutex_lock(&pool->mutex);
+    *(pool->head ? &pool->tail->next : &pool->head) = job;
+    pool->tail = job;
+    pthread_mutex_unlock(&pool->mutex);
+    pthread_cond_signal(&pool->work);
+}
+
+int sl_pool_threads(const sl_pool *pool)
+{
+    return pool->count;
+}
