@@ -56,8 +56,8 @@ typedef struct {
     sl_side side;    /* where it runs, or where a copy goes */
     bool on_host;    /* a host thread runs it, not a stream */
     bool varies;     /* its arguments differ in every batch, so it is never replayed */
-    int sized_by;    /* the op whose count of records the host needs to issue this one, or SL_NONE */
-    int round;       /* the trips from a stream to the host that come before it */
+    int sized_by; /* the op whose count of records the host needs to issue this one, or SL_NONE */
+    int round;    /* the trips from a stream to the host that come before it */
     sl_access accesses[SL_MAX_ACCESSES];
     int access_count;
 } sl_plan_op;
@@ -75,7 +75,7 @@ typedef struct {
     sl_store store[SL_MAX_OUTPUTS][SL_SIDES];
     int scratch, state, table; /* buffers, or SL_NONE */
     int outcome[SL_SIDES];
-    int count_op; /* the op that counts its list, or SL_NONE */
+    sl_side home[SL_MAX_OUTPUTS]; /* where each port's frames first are */
 } sl_node_plan;
 
 /* `op` starts only after `on`, of the batch `lag` (0 or 1) earlier, is complete. */
@@ -107,7 +107,8 @@ typedef struct {
     int recording_count;
     sl_wait *waits; /* by op */
     int wait_count;
-    bool in_waves;       /* `depth` batches start together, and a wait by the host is for them all */
+    bool in_lockstep; /* the host waits for each op before it issues the next */
+    bool in_waves;    /* `depth` batches start together, and a wait by the host is for them all */
     bool issued_by_slot; /* each slot has a thread that issues its ops */
 } sl_schedule;
 
@@ -135,12 +136,57 @@ sl_status sl_plan_create(const sl_graph *graph, const sl_settings *settings,
                          const sl_target *target, sl_plan **plan, sl_error *err);
 void sl_plan_destroy(sl_plan *plan);
 
+/* Does this node make its frames with ops? A source that can do so reads them instead if they are
+ * to be preloaded or repeated. */
+static inline bool sl_node_computes(const sl_node *node)
+{
+    if (node->stage->role != SL_SOURCE)
+        return node->stage->role == SL_TRANSFORM;
+    return node->ops && node->source.preload == SL_PRELOAD_NO && node->source.repeat == 1;
+}
+
+static inline bool sl_source_is_live(const sl_node *node)
+{
+    return node->stage->role == SL_SOURCE && node->source.live &&
+           node->source.preload == SL_PRELOAD_NO;
+}
+
+/* The length of the preload of an input of `frames`: zeros for its history, the input, and
+ * if that repeats, enough of it again that no batch has to wrap. */
+int64_t sl_plan_preload_frames(const sl_plan *plan, sl_link edge, int64_t frames);
+
 /* The bytes that all slots together take on one side. */
 size_t sl_plan_bytes(const sl_plan *plan, sl_side side);
 /* The side that `memory` limits. */
 static inline sl_side sl_plan_device_side(const sl_plan *plan)
 {
     return plan->target.has_own_memory ? SL_DEVICE : SL_HOST;
+}
+
+static inline size_t sl_plan_limit(const sl_plan *plan, sl_side side)
+{
+    return side == sl_plan_device_side(plan) ? plan->memory_bytes : sl_host_memory_bytes();
+}
+
+size_t sl_list_worst_bytes(const sl_plan *plan, sl_link link); /* of one batch */
+
+/* Of all the ports that are in use. */
+static inline int64_t sl_vertex_frame_bytes(const sl_vertex *v)
+{
+    int64_t bytes = 0;
+    for (int port = 0; port < v->node.outputs; port++)
+        bytes += v->used[port] ? (int64_t)sl_edge_bytes(&v->node.out[port]) : 0;
+    return bytes;
+}
+
+static inline bool sl_op_has_outcome(const sl_plan_op *op)
+{
+    return op->op && (op->op->flags & (SL_OP_COUNTS | SL_OP_CHECKS));
+}
+
+static inline sl_side sl_plan_buffer_side(const sl_buffer *buffer)
+{
+    return buffer->memory == SL_ON_DEVICE ? SL_DEVICE : SL_HOST;
 }
 
 /* "read", "upload read", "mean merge", "download read.chroma"; "carry of convert on the device". */

@@ -1,0 +1,180 @@
+/* Places each node on the host or the device, and lists the buffers that a batch needs there. */
+#include "plan/steps.h"
+
+#include <stdlib.h>
+
+/* A list that may grow starts with this much room. */
+enum { FIRST_LIST_BYTES = 64 << 10 };
+
+enum { MOST_BUFFERS_PER_NODE = SL_MAX_OUTPUTS * SL_SIDES * 3 + 5 };
+
+/* Who reads each edge. */
+typedef struct {
+    bool on[SL_MAX_OUTPUTS][SL_SIDES];
+} readers;
+
+static void place_nodes(sl_plan *plan, readers *read)
+{
+    const sl_store absent = {SL_NONE, SL_NONE, SL_NONE, SL_NONE, 0};
+    for (int n = 0; n < plan->graph->count; n++) {
+        const sl_vertex *v = plan->graph->vertices[n];
+        sl_node_plan *p = &plan->nodes[n];
+        p->side = sl_node_computes(&v->node) && !v->on_cpu ? sl_plan_device_side(plan) : SL_HOST;
+        p->scratch = p->state = p->table = p->outcome[SL_HOST] = p->outcome[SL_DEVICE] = SL_NONE;
+        for (int port = 0; port < SL_MAX_OUTPUTS; port++)
+            p->store[port][SL_HOST] = p->store[port][SL_DEVICE] = absent;
+        for (int i = 0; i < v->node.inputs && sl_node_reads_inputs(&v->node); i++) {
+            const sl_link from = v->from[i];
+            sl_store *store = &plan->nodes[from.node].store[from.port][p->side];
+            store->history = sl_max(store->history, p->history[i]);
+            read[from.node].on[from.port][p->side] = true;
+        }
+    }
+}
+
+static int add(sl_plan *plan, sl_buffer_kind kind, sl_link owner, sl_memory memory, size_t bytes)
+{
+    const bool shared = kind == SL_BUFFER_CARRY || kind == SL_BUFFER_PRELOAD ||
+                        kind == SL_BUFFER_STATE || kind == SL_BUFFER_TABLE;
+    plan->buffers[plan->buffer_count] = (sl_buffer){kind, owner, memory, shared, bytes};
+    return plan->buffer_count++;
+}
+
+size_t sl_list_worst_bytes(const sl_plan *plan, sl_link link)
+{
+    const sl_edge *edge = sl_graph_edge(plan->graph, link);
+    const size_t frame_bytes = sl_size_multiply((size_t)edge->most_records, sl_edge_bytes(edge));
+    return sl_size_multiply((size_t)plan->nodes[link.node].most_frames, frame_bytes);
+}
+
+int64_t sl_plan_preload_frames(const sl_plan *plan, sl_link edge, int64_t frames)
+{
+    const sl_node_plan *p = &plan->nodes[edge.node];
+    const int64_t history = p->store[edge.port][p->home[edge.port]].history;
+    const bool repeats = plan->graph->vertices[edge.node]->node.source.repeat != 1;
+    return history + sl_min(frames, INT64_MAX / 4) + (repeats ? history + plan->batch : 0);
+}
+
+static void add_list(sl_plan *plan, sl_link link, sl_store *store, sl_memory memory, bool roomy)
+{
+    const size_t worst = sl_list_worst_bytes(plan, link);
+    const size_t frames = (size_t)plan->nodes[link.node].most_frames;
+    store->frames = add(plan, SL_BUFFER_FRAMES, link, memory,
+                        roomy || worst < FIRST_LIST_BYTES ? worst : FIRST_LIST_BYTES);
+    if (!sl_graph_edge(plan->graph, link)->numbered)
+        store->offsets = add(plan, SL_BUFFER_OFFSETS, link, memory,
+                             sl_size_multiply(frames + 1, sizeof(int64_t)));
+}
+
+static void add_store(sl_plan *plan, sl_link link, sl_side side, sl_memory memory, bool roomy)
+{
+    const sl_node *node = &plan->graph->vertices[link.node]->node;
+    const sl_edge *edge = &node->out[link.port];
+    sl_node_plan *p = &plan->nodes[link.node];
+    sl_store *store = &p->store[link.port][side];
+    const bool at_home = side == p->home[link.port];
+    const size_t frame_bytes = sl_edge_bytes(edge);
+
+    if (edge->fields > 0) {
+        /* Pinning is slow, so a copy never starts with room for the worst case. */
+        add_list(plan, link, store, memory, roomy && at_home && memory != SL_PINNED);
+    } else if (at_home && node->source.preload != SL_PRELOAD_NO) {
+        const int64_t frames = sl_plan_preload_frames(plan, link, node->source.frames);
+        store->frames = add(plan, SL_BUFFER_PRELOAD, link, memory,
+                            sl_size_multiply((size_t)frames, frame_bytes));
+    } else {
+        const size_t history_bytes = sl_size_multiply((size_t)store->history, frame_bytes);
+        if (history_bytes > 0) {
+            store->carry = add(plan, SL_BUFFER_CARRY, link,
+                               side == SL_HOST ? SL_PAGEABLE : SL_ON_DEVICE, history_bytes);
+            store->front = add(plan, SL_BUFFER_FRONT, link, memory, history_bytes);
+        }
+        store->frames = add(plan, SL_BUFFER_FRAMES, link, memory,
+                            sl_size_multiply((size_t)p->most_frames, frame_bytes));
+    }
+}
+
+/* An edge lies where it is made and where it is read, and nowhere else. */
+static void add_edge(sl_plan *plan, sl_link link, const bool read_on[SL_SIDES], bool roomy)
+{
+    const sl_node *node = &plan->graph->vertices[link.node]->node;
+    sl_node_plan *p = &plan->nodes[link.node];
+    const bool resident = node->source.preload == SL_PRELOAD_DEVICE && read_on[SL_DEVICE];
+    const sl_side home = p->home[link.port] = resident ? SL_DEVICE : p->side;
+    const sl_side away = home == SL_HOST ? SL_DEVICE : SL_HOST;
+    const sl_memory memory[SL_SIDES] = {read_on[away] && plan->pinned ? SL_PINNED : SL_PAGEABLE,
+                                        SL_ON_DEVICE};
+    add_store(plan, link, home, memory[home], roomy);
+    if (read_on[away])
+        add_store(plan, link, away, memory[away], roomy);
+}
+
+static void add_workings(sl_plan *plan, int n)
+{
+    const sl_node *node = &plan->graph->vertices[n]->node;
+    sl_node_plan *p = &plan->nodes[n];
+    const sl_link owner = {n, 0};
+    const sl_memory memory = p->side == SL_DEVICE ? SL_ON_DEVICE : SL_PAGEABLE;
+    const bool on_gpu = p->side == SL_DEVICE && plan->target.is_gpu;
+
+    unsigned flags = 0;
+    for (const sl_op *op = node->ops; op->name; op++)
+        flags |= op->flags;
+    const size_t scratch_bytes =
+        node->stage->scratch_bytes ? node->stage->scratch_bytes(node, p->most_steps, on_gpu) : 0;
+    if (scratch_bytes > 0)
+        p->scratch = add(plan, SL_BUFFER_SCRATCH, owner, memory, scratch_bytes);
+    if (flags & SL_OP_STATE)
+        p->state = add(plan, SL_BUFFER_STATE, owner, memory, node->state_bytes);
+    if (node->table)
+        p->table = add(plan, SL_BUFFER_TABLE, owner, memory, node->table_bytes);
+    if (flags & (SL_OP_COUNTS | SL_OP_CHECKS)) {
+        p->outcome[p->side] = add(plan, SL_BUFFER_OUTCOME, owner, memory, sizeof(sl_outcome));
+        if (p->side == SL_DEVICE)
+            p->outcome[SL_HOST] =
+                add(plan, SL_BUFFER_OUTCOME, owner, SL_PINNED, sizeof(sl_outcome));
+    }
+}
+
+static void add_node(sl_plan *plan, int n, const readers *read, bool roomy)
+{
+    const sl_vertex *v = plan->graph->vertices[n];
+    const sl_node *node = &v->node;
+    const bool computes = sl_node_computes(node);
+    for (int port = 0; port < node->outputs; port++) {
+        if (computes || v->used[port])
+            add_edge(plan, (sl_link){n, port}, read->on[port], roomy);
+    }
+    const bool reads_in_order =
+        node->inputs == 0 && !node->source.seekable && node->source.preload == SL_PRELOAD_NO;
+    if (computes)
+        add_workings(plan, n);
+    else if (node->stage->write || reads_in_order)
+        plan->nodes[n].state = add(plan, SL_BUFFER_STATE, (sl_link){n, 0}, SL_PAGEABLE, 0);
+}
+
+sl_status sl_buffers_list(sl_plan *plan, bool roomy, sl_error *err)
+{
+    const size_t nodes = (size_t)plan->graph->count;
+    if (!plan->buffers)
+        plan->buffers = calloc(nodes * MOST_BUFFERS_PER_NODE, sizeof *plan->buffers);
+    readers *read = plan->buffers ? calloc(nodes, sizeof *read) : NULL;
+    if (!read)
+        return sl_out_of_memory(err);
+    plan->buffer_count = 0;
+    place_nodes(plan, read);
+    for (int n = 0; n < plan->graph->count; n++)
+        add_node(plan, n, &read[n], roomy);
+    free(read);
+    return SL_OK;
+}
+
+size_t sl_plan_bytes(const sl_plan *plan, sl_side side)
+{
+    size_t total = 0;
+    for (const sl_buffer *b = plan->buffers; b < plan->buffers + plan->buffer_count; b++) {
+        if (sl_plan_buffer_side(b) == side)
+            total = sl_size_add(total, sl_size_multiply(b->bytes, b->shared ? 1 : plan->depth));
+    }
+    return total;
+}

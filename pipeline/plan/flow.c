@@ -1,0 +1,175 @@
+/*
+ * How frames cross from batch to batch. Every count follows from positions in the stream, so it
+ * can be bounded here, before any frame is read.
+ */
+#include "plan/steps.h"
+
+#include <stdlib.h>
+
+/* What is known of the frames that a node makes. */
+typedef struct {
+    int64_t steady; /* the most in a batch of source frames */
+    int64_t flush;  /* the most in the empty batch that ends the stream */
+    bool regular;   /* every full batch gives exactly `steady` */
+    /* How far its count so far can be from the source's count times the ratio of the two. */
+    int64_t behind, ahead;
+    int pace; /* nodes with the same number have always made the same count */
+} flow;
+
+/* These saturate, at a count that no memory holds and that can still be added to. */
+#define HUGE_COUNT (INT64_C(1) << 60)
+
+static int64_t times(int64_t a, int64_t b)
+{
+    int64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? HUGE_COUNT : sl_min(product, HUGE_COUNT);
+}
+
+static int64_t common_divisor(int64_t a, int64_t b)
+{
+    return b == 0 ? a : common_divisor(b, a % b);
+}
+
+int64_t sl_flow_period(const sl_graph *graph)
+{
+    int64_t period = 1;
+    for (int n = 0; n < graph->count; n++) {
+        const sl_vertex *v = graph->vertices[n];
+        if (v->node.inputs == 0 || v->makes == 0)
+            continue;
+        const sl_vertex *input = graph->vertices[v->from[0].node];
+        const int64_t stride = v->node.step.group ? v->node.step.group : v->node.step.advance;
+        const int64_t own = times(input->per, stride / common_divisor(stride, input->makes));
+        period = times(period, own / common_divisor(period, own));
+    }
+    return period;
+}
+
+/* A join goes at the pace of its slowest input. */
+static flow join(const sl_vertex *v, const flow *flows)
+{
+    flow in = flows[v->from[0].node];
+    for (int i = 1; i < v->node.inputs; i++) {
+        const flow *other = &flows[v->from[i].node];
+        in.steady = sl_max(in.steady, other->steady);
+        in.flush = sl_max(in.flush, other->flush);
+        in.behind = sl_max(in.behind, other->behind);
+        in.ahead = sl_max(in.ahead, other->ahead);
+        if (other->pace != in.pace)
+            in.pace = SL_NONE;
+    }
+    in.regular &= in.pace != SL_NONE;
+    return in;
+}
+
+static flow through_reduction(flow in, int64_t group)
+{
+    if (group == SL_ALL)
+        return (flow){.flush = 1};
+    return (flow){
+        .steady = sl_divide_up(in.steady, group),
+        .flush = sl_divide_up(group - 1 + in.flush, group),
+        .regular = in.regular && in.steady % group == 0,
+        .behind = sl_divide_up(in.behind + group - 1, group),
+        .ahead = sl_divide_up(in.ahead, group),
+    };
+}
+
+static flow through_steps(flow in, const sl_step *s)
+{
+    const int64_t fresh = s->look - s->lead; /* frames that the first step waits for */
+    return (flow){
+        .steady = times(sl_divide_up(in.steady, s->advance), s->make),
+        .flush = times(sl_divide_up(in.flush, s->advance), s->make),
+        .regular = in.regular && in.steady % s->advance == 0 && fresh == s->advance,
+        .behind = times(sl_divide_up(in.behind + fresh - 1, s->advance), s->make),
+        .ahead = times(sl_divide_up(sl_max(0, in.ahead + s->advance - fresh), s->advance), s->make),
+    };
+}
+
+static bool keeps_pace(const sl_step *s)
+{
+    return s->group ? s->group == 1 : s->advance == 1 && s->make == 1 && s->look - s->lead == 1;
+}
+
+static bool same_pace(const sl_vertex *a, const sl_vertex *b, const flow *flows)
+{
+    const sl_step *s = &a->node.step, *t = &b->node.step;
+    if (a->node.inputs != b->node.inputs || s->group != t->group || s->advance != t->advance ||
+        s->make != t->make || s->look - s->lead != t->look - t->lead)
+        return false;
+    for (int i = 0; i < a->node.inputs; i++) {
+        if (flows[a->from[i].node].pace != flows[b->from[i].node].pace)
+            return false;
+    }
+    return true;
+}
+
+static int pace_of(const sl_graph *graph, int n, const flow *in, const flow *flows)
+{
+    const sl_vertex *v = graph->vertices[n];
+    if (in->pace != SL_NONE && keeps_pace(&v->node.step))
+        return in->pace;
+    for (int earlier = 0; earlier < n; earlier++) {
+        if (same_pace(graph->vertices[earlier], v, flows))
+            return flows[earlier].pace;
+    }
+    return n + 1; /* 0 is the sources' */
+}
+
+/* Frames that a node's own steps leave over for the next batch. */
+static int64_t left_over(const sl_step *s, const flow *in, const flow *out)
+{
+    if (s->group)
+        return 0;
+    /* Only the stream's one short batch leaves more, and then no frame follows to complete it. */
+    return out->regular && in->flush == 0 ? s->lead : s->look - 1;
+}
+
+static sl_status measure_node(sl_plan *plan, int n, flow *flows, sl_error *err)
+{
+    const sl_vertex *v = plan->graph->vertices[n];
+    const sl_step *step = &v->node.step;
+    sl_node_plan *p = &plan->nodes[n];
+
+    const flow in = join(v, flows);
+    const bool uneven = in.pace == SL_NONE && in.steady > 0;
+    flows[n] = step->group ? through_reduction(in, step->group) : through_steps(in, step);
+    flows[n].pace = pace_of(plan->graph, n, &in, flows);
+
+    const int64_t most_in = sl_max(in.steady, in.flush);
+    p->most_steps = step->group ? most_in : sl_divide_up(most_in, step->advance);
+    p->most_frames = sl_max(flows[n].steady, flows[n].flush);
+    for (int i = 0; i < v->node.inputs; i++) {
+        const int64_t lead = uneven ? flows[v->from[i].node].ahead + in.behind : 0;
+        p->history[i] = sl_min(left_over(step, &in, &flows[n]) + lead, HUGE_COUNT);
+        if (p->history[i] > 0 && v->node.in[i]->fields > 0 && sl_node_reads_inputs(&v->node))
+            return sl_refuse(err, &v->node,
+                             "a list cannot wait from batch to batch, as this node's other inputs "
+                             "would have it do");
+    }
+    return SL_OK;
+}
+
+sl_status sl_flow_measure(sl_plan *plan, sl_error *err)
+{
+    const sl_graph *graph = plan->graph;
+    flow *flows = calloc((size_t)graph->count, sizeof *flows);
+    if (!flows)
+        return sl_out_of_memory(err);
+    bool live = false;
+    for (int n = 0; n < graph->count; n++)
+        live |= sl_source_is_live(&graph->vertices[n]->node);
+
+    sl_status status = SL_OK;
+    for (int n = 0; n < graph->count && status == SL_OK; n++) {
+        if (graph->vertices[n]->node.inputs > 0) {
+            status = measure_node(plan, n, flows, err);
+        } else {
+            flows[n] = (flow){.steady = plan->batch, .regular = !live || plan->batch == 1};
+            plan->nodes[n].most_steps = plan->nodes[n].most_frames = plan->batch;
+        }
+    }
+    free(flows);
+    return status;
+}
