@@ -29,14 +29,14 @@ typedef struct {
     double admitted; /* when its batch got a slot */
     double issued;   /* when the host had handed it to its stream or pool */
     double begin, end;
-} sl_span;
+} sl_op_span;
 
 typedef struct {
     /* On the calling thread, ten times a second. */
     void (*progress)(void *context, const sl_progress *progress);
     /* On the scheduler thread, for every op of each batch as it retires. Setting it turns timing
      * events on. */
-    void (*trace)(void *context, const sl_span *span);
+    void (*trace)(void *context, const sl_op_span *span);
     void *context;
     bool guard; /* surround every buffer with bytes that must come through unchanged */
 } sl_run_params;
@@ -61,7 +61,7 @@ typedef struct {
         double p50, p99, max;
     } latency_us;
     sl_limit limit;
-    int limit_node; /* the source, node or sink to blame, or SL_NONE */
+    int limit_node;  /* the source, node or sink to blame, or SL_NONE */
     int64_t replays; /* launches of a CUDA graph */
 } sl_run_result;
 

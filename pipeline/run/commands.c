@@ -1,0 +1,151 @@
+/* Turns an op and a batch's counts into addresses and sizes. */
+#include "run/state.h"
+
+#include <string.h>
+
+static void *address_of(const sl_running *run, const sl_slot *slot, int buffer)
+{
+    return buffer == SL_NONE ? NULL : sl_block_of(run, slot, buffer)->data;
+}
+
+/* The batch's new frames of one edge, in one memory. */
+static sl_frames new_frames(const sl_running *run, const sl_slot *slot, sl_link edge, sl_side side)
+{
+    const sl_store *store = &run->plan->nodes[edge.node].store[edge.port][side];
+    const sl_edge *spec = sl_graph_edge(run->plan->graph, edge);
+    const sl_count *count = &slot->counts[edge.node];
+    char *data = address_of(run, slot, store->frames);
+    if (run->plan->buffers[store->frames].kind == SL_BUFFER_PRELOAD)
+        data += (size_t)sl_preload_index(run, edge, count->made_before) * sl_edge_bytes(spec);
+    return (sl_frames){data, count->made, address_of(run, slot, store->offsets),
+                       spec->fields > 0 ? slot->shares[edge.node].records : 0};
+}
+
+static size_t bytes_of(const sl_edge *edge, const sl_frames *frames)
+{
+    return (size_t)(edge->fields > 0 ? frames->records : frames->frames) * sl_edge_bytes(edge);
+}
+
+static void add_copy(const sl_running *run, sl_command *command, void *to, int to_buffer,
+                     const void *from, int from_buffer, size_t bytes)
+{
+    const sl_buffer *buffers = run->plan->buffers;
+    if (bytes > 0)
+        command->copies[command->copy_count++] =
+            (sl_copy){to, from, bytes, buffers[to_buffer].memory, buffers[from_buffer].memory};
+}
+
+static void build_crossing(const sl_running *run, const sl_slot *slot, const sl_plan_op *op,
+                           sl_command *command)
+{
+    const sl_node_plan *p = &run->plan->nodes[op->owner.node];
+    const sl_side home = p->home[op->owner.port];
+    const sl_store *stores = p->store[op->owner.port];
+    const sl_frames from = new_frames(run, slot, op->owner, home);
+    const sl_frames to = new_frames(run, slot, op->owner, op->side);
+    add_copy(run, command, to.data, stores[op->side].frames, from.data, stores[home].frames,
+             bytes_of(sl_graph_edge(run->plan->graph, op->owner), &from));
+    if (from.offsets && from.frames > 0)
+        add_copy(run, command, to.offsets, stores[op->side].offsets, from.offsets,
+                 stores[home].offsets, (size_t)(from.frames + 1) * sizeof(int64_t));
+}
+
+/* Puts the carry in front of the new frames, then saves the end of the whole for the next batch. */
+static void build_carry(const sl_running *run, const sl_slot *slot, const sl_plan_op *op,
+                        sl_command *command)
+{
+    const sl_store *store = &run->plan->nodes[op->owner.node].store[op->owner.port][op->side];
+    const sl_frames fresh = new_frames(run, slot, op->owner, op->side);
+    const size_t fresh_bytes = bytes_of(sl_graph_edge(run->plan->graph, op->owner), &fresh);
+    const sl_block *carry = sl_block_of(run, slot, store->carry);
+    char *front = address_of(run, slot, store->front);
+    add_copy(run, command, front, store->front, carry->data, store->carry, carry->bytes);
+    if (fresh_bytes > 0)
+        add_copy(run, command, carry->data, store->carry, front + fresh_bytes, store->front,
+                 carry->bytes);
+}
+
+static void add_frames(const sl_running *run, const sl_slot *slot, int n, sl_task *task)
+{
+    const sl_graph *graph = run->plan->graph;
+    const sl_vertex *v = graph->vertices[n];
+    const sl_step *step = &v->node.step;
+    const sl_node_plan *p = &run->plan->nodes[n];
+    const int64_t steps = slot->counts[n].steps;
+    for (int i = 0; i < v->node.inputs; i++) {
+        sl_frames *in = &task->work.in[i];
+        *in = new_frames(run, slot, v->from[i], p->side);
+        in->frames = step->group || steps == 0 ? steps : (steps - 1) * step->advance + step->look;
+        if (v->node.in[i]->fields == 0 && steps > 0)
+            in->data = (char *)in->data + sl_counts_start(graph, slot->counts, n, i) *
+                                              (int64_t)sl_edge_bytes(v->node.in[i]);
+        task->bytes += bytes_of(v->node.in[i], in);
+    }
+    for (int port = 0; port < v->node.outputs; port++) {
+        const sl_edge *edge = &v->node.out[port];
+        sl_frames *out = &task->work.out[port];
+        *out = new_frames(run, slot, (sl_link){n, port}, p->side);
+        task->bytes += bytes_of(edge, out);
+        if (edge->fields > 0)
+            out->records =
+                (int64_t)(slot->blocks[p->store[port][p->side].frames].bytes / sl_edge_bytes(edge));
+    }
+}
+
+static void build_task(const sl_running *run, const sl_slot *slot, const sl_plan_op *op,
+                       sl_command *command)
+{
+    const int n = op->owner.node;
+    const sl_node *node = sl_node_of(run, n);
+    const sl_node_plan *p = &run->plan->nodes[n];
+    const sl_count *count = &slot->counts[n];
+    const unsigned flags = op->op ? op->op->flags : SL_OP_POSITION;
+    if ((count->steps == 0 && count->made == 0) ||
+        ((flags & SL_OP_FILLS) && !slot->shares[n].overflowed))
+        return;
+
+    sl_work *work = &command->task.work;
+    command->task.op = op->op;
+    work->node = node;
+    work->options = node->options;
+    add_frames(run, slot, n, &command->task);
+    work->steps = count->steps;
+    work->first = flags & SL_OP_POSITION ? count->steps_before : 0;
+    if (node->step.group > 0)
+        work->pending = count->steps_before % node->step.group;
+    else if (node->step.group == SL_ALL && (flags & SL_OP_STATE))
+        work->pending = count->steps_before;
+    work->starts = count->steps_before == 0;
+    work->last = slot->last;
+    work->table = address_of(run, slot, p->table);
+    work->scratch = address_of(run, slot, p->scratch);
+    work->state = flags & SL_OP_STATE ? address_of(run, slot, p->state) : NULL;
+    work->handle = slot->shares[n].handle;
+    work->outcome = address_of(run, slot, p->outcome[p->side]);
+
+    /* A merge follows the op that did the heavy work, and touches only its results. */
+    if (node->step.group && op->op != node->ops)
+        command->task.bytes = sl_edge_bytes(&node->out[0]);
+    if (sl_op_has_outcome(op) && p->side == SL_DEVICE)
+        add_copy(run, command, address_of(run, slot, p->outcome[SL_HOST]), p->outcome[SL_HOST],
+                 work->outcome, p->outcome[SL_DEVICE], sizeof(sl_outcome));
+}
+
+void sl_command_build(const sl_running *run, const sl_slot *slot, int number, sl_command *command)
+{
+    const sl_plan_op *op = &run->plan->ops[number];
+    memset(command, 0, sizeof *command);
+    if (op->action == SL_DO_NODE || op->action == SL_DO_WRITE)
+        build_task(run, slot, op, command);
+    else if (op->action == SL_DO_CARRY)
+        build_carry(run, slot, op, command);
+    else
+        build_crossing(run, slot, op, command);
+}
+
+size_t sl_command_bytes(const sl_command *command)
+{
+    if (command->task.work.node)
+        return command->task.bytes;
+    return command->copies[0].bytes + command->copies[1].bytes;
+}

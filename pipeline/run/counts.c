@@ -1,0 +1,75 @@
+#include "run/counts.h"
+
+#include <inttypes.h>
+
+static int64_t made_so_far(const sl_count *count)
+{
+    return count->made_before + count->made;
+}
+
+/* A join has as many frames as its shortest input. */
+static int64_t input_so_far(const sl_vertex *v, const sl_count *counts)
+{
+    int64_t frames = INT64_MAX;
+    for (int i = 0; i < v->node.inputs; i++)
+        frames = sl_min(frames, made_so_far(&counts[v->from[i].node]));
+    return frames;
+}
+
+static int64_t steps_in(const sl_step *step, int64_t frames)
+{
+    if (step->group)
+        return frames;
+    const int64_t spare = frames + step->lead - step->look;
+    return spare < 0 ? 0 : spare / step->advance + 1;
+}
+
+static int64_t made_by(const sl_step *step, int64_t steps, bool last)
+{
+    if (step->group == SL_ALL)
+        return last && steps > 0;
+    if (step->group)
+        return last ? sl_divide_up(steps, step->group) : steps / step->group;
+    return steps * step->make;
+}
+
+void sl_counts_advance(const sl_graph *graph, int64_t frames, bool last, sl_count *counts)
+{
+    for (int n = 0; n < graph->count; n++) {
+        const sl_vertex *v = graph->vertices[n];
+        sl_count *c = &counts[n];
+        c->steps_before += c->steps;
+        c->made_before += c->made;
+        if (v->node.inputs == 0) {
+            c->steps = c->made = frames;
+            continue;
+        }
+        const int64_t steps = steps_in(&v->node.step, input_so_far(v, counts));
+        c->steps = steps - c->steps_before;
+        c->made = made_by(&v->node.step, steps, last) - c->made_before;
+    }
+}
+
+int64_t sl_counts_start(const sl_graph *graph, const sl_count *counts, int node, int input)
+{
+    const sl_vertex *v = graph->vertices[node];
+    const sl_step *step = &v->node.step;
+    const int64_t steps = counts[node].steps_before;
+    const int64_t position = step->group ? steps : steps * step->advance - step->lead;
+    return position - counts[v->from[input].node].made_before;
+}
+
+void sl_counts_warn_of_empty(const sl_graph *graph, const sl_count *counts)
+{
+    for (int n = 0; n < graph->count; n++) {
+        const sl_vertex *v = graph->vertices[n];
+        if (made_so_far(&counts[n]) > 0)
+            continue;
+        if (v->node.inputs == 0)
+            sl_warn(&v->node, "the input is empty: it has no frames, so neither have the outputs");
+        else if (input_so_far(v, counts) > 0)
+            sl_warn(&v->node,
+                    "made no frames: it needs %" PRId64 " for one, and its input has only %" PRId64,
+                    v->node.step.look - v->node.step.lead, input_so_far(v, counts));
+    }
+}

@@ -1,0 +1,21 @@
+/* How many frames each node takes and makes in a batch. It follows from positions in the stream. */
+#ifndef SL_RUN_COUNTS_H
+#define SL_RUN_COUNTS_H
+
+#include "graph/graph.h"
+
+typedef struct {
+    int64_t steps_before, steps; /* a reduction's step is one frame */
+    int64_t made_before, made;
+} sl_count;
+
+/* Moves `counts`, one for each node and zero at first, on to a batch of `frames` source frames. */
+void sl_counts_advance(const sl_graph *graph, int64_t frames, bool last, sl_count *counts);
+
+/* Where a node's first step starts in an input, in frames from that input's first new one. */
+int64_t sl_counts_start(const sl_graph *graph, const sl_count *counts, int node, int input);
+
+/* Warns of each node that made nothing although it had input, and of each empty source. */
+void sl_counts_warn_of_empty(const sl_graph *graph, const sl_count *counts);
+
+#endif

@@ -1,0 +1,37 @@
+/* What ops tell the host: the length of a list, or a fault in the data. */
+#include "run/state.h"
+
+#include <inttypes.h>
+
+static void spoil(sl_running *run, sl_slot *slot, int node, const sl_error *err)
+{
+    slot->shares[node].records = 0;
+    slot->shares[node].overflowed = false;
+    run->first_spoilt = sl_min(run->first_spoilt, slot->number);
+    sl_running_fail(run, err);
+}
+
+void sl_outcome_take(sl_running *run, sl_slot *slot, int op)
+{
+    const sl_plan_op *spec = &run->plan->ops[op];
+    const int n = spec->owner.node;
+    if (!sl_op_has_outcome(spec) || sl_command_is_empty(&slot->turns[op].command))
+        return;
+    const sl_node *node = sl_node_of(run, n);
+    const sl_outcome *outcome =
+        (const sl_outcome *)slot->blocks[run->plan->nodes[n].outcome[SL_HOST]].data;
+
+    sl_error err;
+    err.status = SL_OK;
+    if (outcome->fault) {
+        const unsigned long long word = ~outcome->fault;
+        sl_fail(&err, node, "frame %" PRId64 ": %s",
+                slot->counts[n].steps_before + (int64_t)(word >> 8),
+                node->stage->faults[word & 255]);
+    } else if (spec->op->flags & SL_OP_COUNTS) {
+        slot->shares[n].records = outcome->records;
+        sl_memory_fit_list(run, slot, n, &err);
+    }
+    if (err.status != SL_OK)
+        spoil(run, slot, n, &err);
+}

@@ -1,0 +1,201 @@
+/* Reads the sources into slots, repeats them, and finds where the stream ends. */
+#include "run/state.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* A smaller share of a read is not worth a thread. */
+enum { PIECE_BYTES = 1 << 20 };
+
+static sl_status create_feed(sl_running *run, int n, sl_feed *feed, sl_error *err)
+{
+    const sl_source *source = &sl_node_of(run, n)->source;
+    *feed = (sl_feed){.node = n,
+                      .read_op = SL_NONE,
+                      .frames = source->frames,
+                      .frame_bytes = sl_vertex_frame_bytes(run->plan->graph->vertices[n])};
+    for (int op = 0; op < run->plan->op_count; op++) {
+        if (run->plan->ops[op].action == SL_DO_READ && run->plan->ops[op].owner.node == n)
+            feed->read_op = op;
+    }
+    if (source->preload != SL_PRELOAD_NO)
+        SL_TRY(sl_preload_source(run, feed, err));
+    feed->in_order = !source->seekable && source->preload == SL_PRELOAD_NO;
+    feed->endless = source->repeat == SL_FOREVER || feed->frames == INT64_MAX;
+    const int64_t passes = feed->endless ? INT64_MAX : source->repeat;
+    if (feed->in_order || __builtin_mul_overflow(feed->frames, passes, &feed->length))
+        feed->length = INT64_MAX;
+    run->frame_bytes += feed->frame_bytes;
+    return SL_OK;
+}
+
+sl_status sl_sources_create(sl_running *run, sl_error *err)
+{
+    const sl_graph *graph = run->plan->graph;
+    if (!(run->feeds = calloc((size_t)graph->count, sizeof *run->feeds)))
+        return sl_out_of_memory(err);
+    for (int n = 0; n < graph->count; n++) {
+        if (graph->vertices[n]->node.inputs == 0)
+            SL_TRY(create_feed(run, n, &run->feeds[run->feed_count++], err));
+    }
+    return SL_OK;
+}
+
+static sl_feed *feed_of(const sl_running *run, int op)
+{
+    sl_feed *feed = run->feeds;
+    while (feed->read_op != op)
+        feed++;
+    return feed;
+}
+
+static int64_t frames_wanted(const sl_running *run, const sl_feed *feed, const sl_slot *slot)
+{
+    return slot->last ? 0 : sl_max(0, sl_min(run->plan->batch, feed->length - slot->first));
+}
+
+/* Asks the stage for more of a piece. Returns false if it failed or gave less than it was asked. */
+static bool read_more(sl_piece *piece, const sl_feed *feed, int64_t first, int64_t wanted,
+                      bool *ended)
+{
+    const sl_running *run = piece->errand.run;
+    const sl_node *node = sl_node_of(run, feed->node);
+    sl_read request = {first, wanted, .latency_seconds = run->plan->latency_seconds};
+    for (int port = 0; port < node->outputs; port++) {
+        const int buffer = run->plan->nodes[feed->node].store[port][SL_HOST].frames;
+        const size_t at = (size_t)(piece->offset + piece->got) * sl_edge_bytes(&node->out[port]);
+        request.out[port] = buffer == SL_NONE ? NULL : piece->errand.slot->blocks[buffer].data + at;
+    }
+    const sl_status status = node->stage->read(node, &request, &piece->err);
+    piece->got += request.got;
+    piece->errand.job.bytes = (size_t)(piece->got * feed->frame_bytes);
+    *ended = request.ended && status == SL_OK;
+    return status == SL_OK && request.got == wanted;
+}
+
+/* On any reader thread. */
+static void read_anywhere(sl_job *job)
+{
+    sl_piece *piece = (sl_piece *)job;
+    const sl_feed *feed = feed_of(piece->errand.run, piece->errand.op);
+    for (bool more = true, ended; more && piece->got < piece->wanted;) {
+        const int64_t at = (piece->errand.slot->first + piece->offset + piece->got) % feed->frames;
+        const int64_t wanted = sl_min(piece->wanted - piece->got, feed->frames - at);
+        more = read_more(piece, feed, at, wanted, &ended);
+    }
+}
+
+/* On the source's own thread. */
+static void read_in_order(sl_job *job)
+{
+    sl_piece *piece = (sl_piece *)job;
+    sl_feed *feed = feed_of(piece->errand.run, piece->errand.op);
+    const int64_t repeat = sl_node_of(piece->errand.run, feed->node)->source.repeat;
+    while (!feed->exhausted && piece->got < piece->wanted) {
+        const int64_t before = piece->got;
+        bool ended;
+        read_more(piece, feed, feed->position, piece->wanted - before, &ended);
+        feed->position += piece->got - before;
+        if (!ended)
+            return;
+        feed->exhausted = ++feed->passes == repeat || feed->position == 0;
+        feed->position = 0;
+    }
+}
+
+void sl_read_start(sl_running *run, sl_slot *slot, int op)
+{
+    const sl_feed *feed = feed_of(run, op);
+    sl_turn *turn = &slot->turns[op];
+    sl_pool *pool = run->duties[op].pool;
+    const int64_t wanted = frames_wanted(run, feed, slot);
+    const int64_t worthwhile = sl_max(1, wanted * feed->frame_bytes / PIECE_BYTES);
+    const int64_t count = sl_min(wanted, sl_min(worthwhile, sl_pool_threads(pool)));
+
+    turn->piece_count = (int)count;
+    atomic_store(&turn->unfinished, turn->piece_count);
+    for (int p = 0; p < count; p++) {
+        sl_piece *piece = &turn->pieces[p];
+        piece->errand = turn->errand;
+        piece->errand.job.run = feed->in_order ? read_in_order : read_anywhere;
+        piece->errand.job.kind = SL_JOB_READ;
+        piece->offset = wanted * p / count;
+        piece->wanted = wanted * (p + 1) / count - piece->offset;
+        piece->got = 0;
+        piece->err.status = SL_OK;
+        /* A live source takes real time, whatever clock the backend keeps. */
+        if (sl_source_is_live(sl_node_of(run, feed->node)))
+            sl_pool_submit(pool, &piece->errand.job);
+        else
+            run->calls->submit(run->backend, pool, &piece->errand.job);
+    }
+}
+
+/* The frames before the first gap. `whole` is cleared if the read failed. */
+static int64_t frames_got(sl_running *run, const sl_feed *feed, const sl_slot *slot, bool *whole)
+{
+    if (!sl_feed_is_counted_by_reading(run, feed))
+        return frames_wanted(run, feed, slot);
+    const sl_turn *turn = &slot->turns[feed->read_op];
+    int64_t got = 0;
+    for (const sl_piece *piece = turn->pieces; piece < turn->pieces + turn->piece_count; piece++) {
+        got += piece->got;
+        if (piece->err.status != SL_OK && piece->err.status != SL_STOPPED)
+            sl_running_fail(run, &piece->err);
+        *whole &= piece->err.status == SL_OK;
+        if (piece->got < piece->wanted || !*whole)
+            break;
+    }
+    return got;
+}
+
+/* Returns the frames that all sources have for the batch, and notes whether the stream has ended.
+ */
+int64_t sl_sources_count(sl_running *run, const sl_slot *slot)
+{
+    if (run->ended)
+        return 0;
+    const sl_feed *shortest = run->feeds, *longest = NULL;
+    int64_t least = INT64_MAX, most = 0;
+    bool whole = true;
+    for (const sl_feed *feed = run->feeds; feed < run->feeds + run->feed_count; feed++) {
+        const int64_t got = frames_got(run, feed, slot, &whole);
+        const bool may_go_on = sl_source_is_live(sl_node_of(run, feed->node)) && !feed->exhausted;
+        run->ended |= !whole || (got < run->plan->batch && !may_go_on);
+        if (got < least) {
+            least = got;
+            shortest = feed;
+        }
+        if (got > most && !feed->endless) {
+            most = got;
+            longest = feed;
+        }
+    }
+    const sl_node *node = sl_node_of(run, shortest->node);
+    if (longest && most > least && !sl_stopping(node)) {
+        sl_error err = {0};
+        sl_fail(&err, node,
+                "ended after %" PRId64 " frames, but [%s] has more; the frames that they share "
+                "were written",
+                slot->first + least, sl_node_of(run, longest->node)->name);
+        sl_running_fail(run, &err);
+    }
+    return least;
+}
+
+/* Of the shortest source whose length is known, or else INT64_MAX. */
+int64_t sl_sources_length(const sl_running *run)
+{
+    int64_t length = INT64_MAX;
+    for (int f = 0; f < run->feed_count; f++)
+        length = sl_min(length, run->feeds[f].length);
+    return length;
+}
+
+void sl_sources_halt(const sl_running *run)
+{
+    for (int f = 0; f < run->feed_count; f++) {
+        sl_node *node = &run->plan->graph->vertices[run->feeds[f].node]->node;
+        __atomic_store_n(&node->halted, true, __ATOMIC_RELAXED);
+    }
+}
