@@ -1,0 +1,109 @@
+#include "api/pipeline.h"
+
+#include "base/clock.h"
+#include "list.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+const sl_stage *const *sl_pipeline_stages(void)
+{
+    return sl_builtin_stages;
+}
+
+static sl_status check_sim_only(const sl_pipeline *p, sl_error *err)
+{
+    if (p->params.needs_sim && strcasecmp(p->settings.device, "sim") != 0)
+        return sl_refuse(err, NULL, "%s works only with --device sim", p->params.needs_sim);
+    return SL_OK;
+}
+
+static sl_status load(sl_pipeline *p, sl_error *err)
+{
+    const sl_pipeline_params *params = &p->params;
+    if (params->text)
+        SL_TRY(sl_config_parse(params->path ? params->path : "config", params->text,
+                               strlen(params->text), &p->config, err));
+    else
+        SL_TRY(sl_config_read(params->path, &p->config, err));
+    SL_TRY(sl_config_override(p->config, &params->overrides, err));
+    for (int s = 0; s < params->setting_count; s++) {
+        const sl_setting *setting = &params->settings[s];
+        SL_TRY(
+            sl_config_set(p->config, setting->flag, "pipeline", setting->key, setting->value, err));
+    }
+    SL_TRY(sl_settings_read(p->config, &p->settings, err));
+    SL_TRY(check_sim_only(p, err));
+    const sl_graph_params graph = {.stages = params->stages ? params->stages : sl_builtin_stages,
+                                   .client = params->client,
+                                   .without_sinks = params->without_sinks};
+    return sl_graph_create(p->config, &graph, &p->graph, err);
+}
+
+sl_status sl_pipeline_load(const sl_pipeline_params *params, sl_pipeline **pipeline, sl_error *err)
+{
+    const double start = sl_now();
+    *pipeline = NULL;
+    sl_pipeline *p = calloc(1, sizeof *p);
+    if (!p)
+        return sl_out_of_memory(err);
+    p->params = *params;
+    const sl_status status = load(p, err);
+    if (status != SL_OK) {
+        sl_pipeline_destroy(p);
+        return status;
+    }
+    p->load_seconds = sl_now() - start;
+    *pipeline = p;
+    return SL_OK;
+}
+
+sl_status sl_pipeline_plan(sl_pipeline *pipeline, sl_error *err)
+{
+    const double start = sl_now();
+    const sl_settings *settings = &pipeline->settings;
+    const sl_backend_params device = {
+        .device = settings->device,
+        .threads = settings->threads == SL_AUTO ? 0 : (int)settings->threads,
+        .seed = pipeline->params.seed,
+        .model = pipeline->params.model,
+    };
+    SL_TRY(sl_backend_open(&device, &pipeline->backend, err));
+    SL_TRY(sl_plan_create(pipeline->graph, settings, &pipeline->backend->target, &pipeline->plan,
+                          err));
+    pipeline->load_seconds += sl_now() - start;
+    return SL_OK;
+}
+
+sl_status sl_pipeline_create(const sl_pipeline_params *params, sl_pipeline **pipeline,
+                             sl_error *err)
+{
+    SL_TRY(sl_pipeline_load(params, pipeline, err));
+    const sl_status status = sl_pipeline_plan(*pipeline, err);
+    if (status != SL_OK) {
+        sl_pipeline_destroy(*pipeline);
+        *pipeline = NULL;
+    }
+    return status;
+}
+
+sl_status sl_pipeline_run(sl_pipeline *pipeline, const sl_run_params *params, sl_run_result *result,
+                          sl_error *err)
+{
+    *result = (sl_run_result){.limit_node = SL_NONE};
+    const sl_status status = sl_run(pipeline->plan, pipeline->backend, params, result, err);
+    result->setup_seconds += pipeline->load_seconds;
+    return status;
+}
+
+void sl_pipeline_destroy(sl_pipeline *pipeline)
+{
+    if (!pipeline)
+        return;
+    sl_plan_destroy(pipeline->plan);
+    sl_graph_destroy(pipeline->graph);
+    sl_backend_close(pipeline->backend);
+    sl_config_destroy(pipeline->config);
+    free(pipeline);
+}

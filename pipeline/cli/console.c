@@ -1,0 +1,80 @@
+#include "cli/console.h"
+
+#include "base/clock.h"
+#include "report/progress.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+/* `timeout` signals a program and then its group. That is one request to stop, not two. */
+#define ECHO_US 20000
+
+static atomic_int caught_signal;
+static atomic_llong caught_at_us;
+
+static void on_signal(int number)
+{
+    const long long now_us = (long long)(sl_now() * 1e6);
+    long long first_us = 0;
+    if (atomic_compare_exchange_strong(&caught_at_us, &first_us, now_us))
+        atomic_store(&caught_signal, number);
+    else if (now_us - first_us > ECHO_US)
+        _exit(128 + number);
+}
+
+void sl_console_catch_signals(void)
+{
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    sigfillset(&action.sa_mask);
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+int sl_console_signal(void)
+{
+    return atomic_load(&caught_signal);
+}
+
+/* Guards the last line of the terminal, which any thread's warning takes over. */
+static pthread_mutex_t line_mutex = PTHREAD_MUTEX_INITIALIZER;
+static bool progress_is_drawn;
+
+static void erase_if_drawn(void)
+{
+    if (progress_is_drawn)
+        sl_progress_erase(stderr);
+    progress_is_drawn = false;
+}
+
+void sl_console_erase_progress(void)
+{
+    pthread_mutex_lock(&line_mutex);
+    erase_if_drawn();
+    pthread_mutex_unlock(&line_mutex);
+}
+
+static void draw_progress(void *context, const sl_progress *progress)
+{
+    (void)context;
+    pthread_mutex_lock(&line_mutex);
+    sl_progress_draw(stderr, progress);
+    progress_is_drawn = true;
+    pthread_mutex_unlock(&line_mutex);
+}
+
+static void print_warning(void *context, const char *message)
+{
+    (void)context;
+    pthread_mutex_lock(&line_mutex);
+    erase_if_drawn();
+    fprintf(stderr, "warning: %s\n", message);
+    pthread_mutex_unlock(&line_mutex);
+}
+
+const sl_client sl_console_client = {.warn = print_warning, .stop = &caught_signal};
+
+sl_run_params sl_console_run_params(const sl_arguments *arguments)
+{
+    const bool watched = isatty(STDERR_FILENO) && !sl_argument(arguments, SL_FLAG_QUIET);
+    return (sl_run_params){.progress = watched ? draw_progress : NULL};
+}

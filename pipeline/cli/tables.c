@@ -1,0 +1,62 @@
+/* Every command and every flag. */
+#include "cli/commands.h"
+
+const sl_command sl_commands[SL_COMMAND_COUNT] = {
+    [SL_COMMAND_RUN] = {"run", "CONFIG", true, "Runs a pipeline.", sl_command_run},
+    [SL_COMMAND_CHECK] = {"check", "CONFIG", true, "Prints the plan, and runs nothing.",
+                          sl_command_check},
+    [SL_COMMAND_VERIFY] = {"verify", "CONFIG", true,
+                           "Compares each node on the device and on the CPU; writes nothing.",
+                           sl_command_verify},
+    [SL_COMMAND_STAGES] = {"stages", "[NAME]", false,
+                           "Lists the stages, or shows one with its options and an example.",
+                           sl_command_stages},
+    [SL_COMMAND_DEVICES] = {"devices", NULL, false, "Lists the devices and their limits.",
+                            sl_command_devices},
+};
+
+enum {
+    RUN = 1 << SL_COMMAND_RUN,
+    CHECK = 1 << SL_COMMAND_CHECK,
+    VERIFY = 1 << SL_COMMAND_VERIFY,
+    STAGES = 1 << SL_COMMAND_STAGES,
+    CONFIGS = RUN | CHECK | VERIFY,
+    ALL = (1 << SL_COMMAND_COUNT) - 1,
+};
+
+const sl_flag sl_flags[SL_FLAG_COUNT] = {
+    [SL_FLAG_INPUT] = {"--input", "-i", "[NODE=]PATH", CONFIGS,
+                       .help = "what NODE reads, or the first reader; - is standard input"},
+    [SL_FLAG_OUTPUT] = {"--output", "-o", "[NODE=]PATH", CONFIGS,
+                        .help = "where to write NODE, or the first writer; - is standard output"},
+    [SL_FLAG_SET] = {"--set", NULL, "NODE.KEY=VALUE", CONFIGS, .help = "sets a key of the config"},
+    [SL_FLAG_DEVICE] = {"--device", NULL, "NAME", CONFIGS, .is_setting = true,
+                        .help = "auto, cpu, sim, cuda or cuda:N"},
+    [SL_FLAG_SCHEDULE] = {"--schedule", NULL, "NAME", CONFIGS, .is_setting = true,
+                          .help = "auto, serial, breadth, slots, threads, stages or graph"},
+    [SL_FLAG_BATCH] = {"--batch", NULL, "N", CONFIGS, .is_setting = true,
+                       .help = "source frames that travel together"},
+    [SL_FLAG_DEPTH] = {"--depth", NULL, "N", CONFIGS, .is_setting = true,
+                       .help = "batches in flight"},
+    [SL_FLAG_MEMORY] = {"--memory", NULL, "SIZE", CONFIGS, .is_setting = true,
+                        .help = "the most to take on the device, such as 512Mi"},
+    [SL_FLAG_THREADS] = {"--threads", NULL, "N", CONFIGS, .is_setting = true,
+                         .help = "workers on the CPU"},
+    [SL_FLAG_SEED] = {"--seed", NULL, "N", CONFIGS, .sim_only = CONFIGS,
+                      .help = "on sim: picks one of the legal orders of queued work"},
+    [SL_FLAG_MODEL] = {"--model", NULL, "NAME", CONFIGS, .sim_only = CONFIGS,
+                       .help = "on sim: the GPU to model, current or early"},
+    [SL_FLAG_DROP_WAIT] = {"--drop-wait", NULL, "N", RUN | CHECK, .sim_only = RUN,
+                           .help = "removes a wait: check explains the race, run on sim shows it"},
+    [SL_FLAG_REPORT] = {"--report", NULL, "FILE.json", RUN | CHECK,
+                        .help = "where a run writes its figures"},
+    [SL_FLAG_JSON] = {"--json", NULL, NULL, CHECK | STAGES, .is_format = true,
+                      .help = "prints JSON"},
+    [SL_FLAG_DOT] = {"--dot", NULL, NULL, CHECK, .is_format = true,
+                     .help = "prints the graph for Graphviz"},
+    [SL_FLAG_MARKDOWN] = {"--markdown", NULL, NULL, STAGES, .is_format = true,
+                          .help = "prints the manual's reference"},
+    [SL_FLAG_QUIET] = {"--quiet", "-q", NULL, CONFIGS, .help = "prints only warnings and errors"},
+    [SL_FLAG_HELP] = {"--help", "-h", NULL, ALL, .help = "prints this help"},
+    [SL_FLAG_VERSION] = {"--version", NULL, NULL, ALL, .help = "prints the version"},
+};

@@ -1,0 +1,47 @@
+#include "report/reference.h"
+
+#include "report/json.h"
+
+/* With no table, a stage has one port that needs no name, or none. */
+static json_t *ports_json(const sl_port *ports, bool has_one)
+{
+    static const sl_port only[] = {{.name = "", .help = ""}, {0}};
+    json_t *array = json_array();
+    if (!ports && has_one)
+        ports = only;
+    for (; ports && ports->name; ports++)
+        json_array_append_new(array, json_pack("{ss ss sb}", "name", ports->name, "help",
+                                               ports->help, "optional", ports->optional));
+    return array;
+}
+
+static json_t *option_json(const sl_option *option)
+{
+    json_t *words = json_array();
+    for (const char *const *word = option->words; word && *word; word++)
+        json_array_append_new(words, json_string(*word));
+    return json_pack("{ss ss so ss? sb ss}", "name", option->name, "takes",
+                     sl_reference_values(option, "").text, "words", words, "default",
+                     option->preset, "required", option->required, "help", option->help);
+}
+
+json_t *sl_reference_json(const sl_stage *stage)
+{
+    static const char *const roles[] = {
+        [SL_TRANSFORM] = "transform", [SL_SOURCE] = "source", [SL_SINK] = "sink"};
+    json_t *item = json_object();
+    sl_json_set_text(item, "name", stage->name);
+    sl_json_set_text(item, "help", stage->help);
+    if (stage != &sl_reference_settings) {
+        sl_json_set_text(item, "role", roles[stage->role]);
+        sl_json_set_text(item, "equals", stage->equals);
+        json_object_set_new(item, "inputs", ports_json(stage->inputs, stage->role != SL_SOURCE));
+        json_object_set_new(item, "outputs", ports_json(stage->outputs, stage->role != SL_SINK));
+    }
+    json_t *options = json_array();
+    for (const sl_option *option = stage->options; option && option->name; option++)
+        json_array_append_new(options, option_json(option));
+    json_object_set_new(item, "options", options);
+    sl_json_set_text(item, "example", stage->example);
+    return item;
+}

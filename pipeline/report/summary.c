@@ -1,0 +1,129 @@
+#include "report/summary.h"
+
+#include "report/json.h"
+#include "report/units.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static const struct {
+    const char *name; /* in the report */
+    const char *text;
+    const char *of; /* leads to the node's name */
+} limits[] = {
+    [SL_LIMIT_NONE] = {"none", "none: nothing ran", NULL},
+    [SL_LIMIT_READING] = {"reading", "reading", ", in"},
+    [SL_LIMIT_UPLOAD] = {"upload", "the bus, to the device", ", from"},
+    [SL_LIMIT_NODE] = {"node", "the node", ""},
+    [SL_LIMIT_DOWNLOAD] = {"download", "the bus, from the device", ", for"},
+    [SL_LIMIT_WRITING] = {"writing", "writing", ", in"},
+    [SL_LIMIT_ISSUING] = {"issuing", "issuing the work; try a larger --batch", NULL},
+};
+
+static const char *const status_names[] = {
+    [SL_OK] = "done",       [SL_FAILED] = "failed",   [SL_REFUSED] = "refused",
+    [SL_CLOSED] = "closed", [SL_STOPPED] = "stopped",
+};
+
+/* NULL if no one node is to blame. */
+static const char *limiting_node(const sl_summary *s)
+{
+    if (!limits[s->result->limit].of || s->result->limit_node == SL_NONE)
+        return NULL;
+    return s->plan->graph->vertices[s->result->limit_node]->node.name;
+}
+
+static void each_output(const sl_graph *graph, void (*visit)(void *context, const char *path),
+                        void *context)
+{
+    for (int n = 0; n < graph->count; n++) {
+        const sl_vertex *vertex = graph->vertices[n];
+        for (int c = 0; c < vertex->claim_count; c++)
+            if (vertex->claims[c].use == SL_FILE_WRITTEN)
+                visit(context, vertex->claims[c].path);
+    }
+}
+
+void sl_summary_write_device(FILE *out, const sl_backend *backend)
+{
+    fprintf(out, "device    %s (%s)", backend->name, backend->description);
+    if (backend->why_no_gpu[0])
+        fprintf(out, "; auto took the CPU: %s", backend->why_no_gpu);
+    fputc('\n', out);
+}
+
+static void write_throughput(FILE *out, const sl_summary *s)
+{
+    const sl_run_result *r = s->result;
+    fprintf(out, "%-9s %s (%s) in %s", s->status == SL_STOPPED ? "stopped" : "ran",
+            sl_figure_things(r->frames_in, "frame").text,
+            sl_figure_scaled((double)r->bytes_in, "B").text, sl_figure_seconds(r->seconds).text);
+    if (r->seconds > 0 && r->frames_in > 0)
+        fprintf(out, ": %s, %s", sl_figure_scaled((double)r->bytes_in / r->seconds, "B/s").text,
+                sl_figure_scaled((double)r->frames_in / r->seconds, "frames/s").text);
+    fputs(s->backend->modelled ? " (modelled, not measured)\n" : "\n", out);
+}
+
+static void write_output(void *out, const char *path)
+{
+    struct stat file;
+    if (strcmp(path, "-") == 0)
+        fputs("wrote     standard output\n", out);
+    else if (stat(path, &file) == 0 && S_ISREG(file.st_mode))
+        fprintf(out, "wrote     %s (%s)\n", path, sl_figure_scaled((double)file.st_size, "B").text);
+    else
+        fprintf(out, "wrote     %s\n", path);
+}
+
+void sl_summary_write_text(FILE *out, const sl_summary *summary)
+{
+    const sl_plan *plan = summary->plan;
+    sl_summary_write_device(out, summary->backend);
+    fprintf(out, "schedule  %s, batch %s, depth %d\n", sl_schedule_names[plan->schedule.kind],
+            sl_figure_count(plan->batch).text, plan->depth);
+    write_throughput(out, summary);
+    each_output(plan->graph, write_output, out);
+    fprintf(out, "limit     %s", limits[summary->result->limit].text);
+    if (limiting_node(summary))
+        fprintf(out, "%s [%s]", limits[summary->result->limit].of, limiting_node(summary));
+    fputs(summary->backend->modelled ? " (modelled)\n" : "\n", out);
+}
+
+static void append_output(void *array, const char *path)
+{
+    json_array_append_new(array, sl_json_text(path));
+}
+
+sl_status sl_summary_write_json(FILE *out, const sl_summary *summary, sl_error *err)
+{
+    const sl_plan *plan = summary->plan;
+    const sl_run_result *r = summary->result;
+    const bool failed = summary->status == SL_FAILED || summary->status == SL_REFUSED;
+    json_t *outputs = json_array();
+    if (r->started)
+        each_output(plan->graph, append_output, outputs);
+
+    json_t *root = json_object();
+    sl_json_set_text(root, "status", status_names[summary->status]);
+    sl_json_set_text(root, "error", failed ? summary->message : NULL);
+    sl_json_set_device(root, summary->backend);
+    sl_json_set_text(root, "schedule", sl_schedule_names[plan->schedule.kind]);
+    sl_json_set_integer(root, "batch", plan->batch);
+    sl_json_set_integer(root, "depth", plan->depth);
+    json_object_set_new(root, "modelled", json_boolean(summary->backend->modelled));
+    json_object_set_new(root, "setup_seconds", json_real(r->setup_seconds));
+    json_object_set_new(root, "seconds", json_real(r->seconds));
+    sl_json_set_integer(root, "frames_in", r->frames_in);
+    sl_json_set_integer(root, "bytes_in", r->bytes_in);
+    sl_json_set_integer(root, "batches", r->batches);
+    sl_json_set_integer(root, "replays", r->replays);
+    sl_json_set_integer(root, "dropped_frames", 0); /* every source waits for a free slot */
+    sl_json_set_integer(root, "device_bytes", (int64_t)r->device_bytes);
+    json_object_set_new(root, "latency_us",
+                        json_pack("{sf sf sf}", "p50", r->latency_us.p50, "p99", r->latency_us.p99,
+                                  "max", r->latency_us.max));
+    sl_json_set_text(root, "limit", limits[r->limit].name);
+    sl_json_set_text(root, "limit_node", limiting_node(summary));
+    json_object_set_new(root, "outputs", outputs);
+    return sl_json_write(out, root, err);
+}
