@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# For ./dev: installs what is missing on Debian and Ubuntu, and elsewhere names it.
+
+fail() {
+    echo "dev: $*" >&2
+    exit 1
+}
+
+# Looks for what a Debian package provides, so that a copy from anywhere else will do.
+have() {
+    case $1 in
+    gcc) echo '#include <stdio.h>' | "${CC:-cc}" -E - ;;
+    g++) command -v "${CXX:-c++}" ;;
+    ninja-build) command -v ninja ;;
+    python3-venv) python3 -c 'import ensurepip' ;;
+    libjansson-dev) pkg-config --exists jansson ;;
+    libfftw3-dev) pkg-config --exists fftw3f ;;
+    libsndfile1-dev) pkg-config --exists sndfile ;;
+    libpng-dev) pkg-config --exists libpng ;;
+    check) pkg-config --exists check ;;
+    *) command -v "$1" ;;
+    esac &>/dev/null
+}
+
+need() {
+    local package missing=() as_root=()
+    for package; do
+        have "$package" || missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+    have apt-get || fail "install what Debian calls ${missing[*]}, then try again"
+    if ((EUID != 0)); then
+        have sudo || fail "as root, run: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    echo "Installing ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq -y --no-install-recommends "${missing[@]}"
+}
+
+# The copy of the requirements in .venv records what was installed.
+need_python() {
+    cmp -s tests/requirements.txt .venv/requirements.txt && return
+    need python3-venv
+    python3 -m venv .venv
+    .venv/bin/python -m pip install -q --disable-pip-version-check -r tests/requirements.txt
+    cp tests/requirements.txt .venv/
+}
