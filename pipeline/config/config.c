@@ -64,6 +64,19 @@ const char *sl_section_stage_name(const sl_section *section)
     return type ? type->value : section->name;
 }
 
+sl_status sl_section_check_type_key(const sl_section *section, sl_error *err)
+{
+    if (!sl_section_is_node(section) || sl_section_entry(section, "type"))
+        return SL_OK;
+    for (int e = 0; e < section->count; e++) {
+        const sl_entry *entry = &section->entries[e];
+        if (sl_nearest_name(entry->key, (const char *const[]){"type", NULL}))
+            return sl_error_at(err, SL_REFUSED, &entry->place, section->name,
+                               "unknown key '%.256s'; did you mean 'type'?", entry->key);
+    }
+    return SL_OK;
+}
+
 int sl_config_find_port(const sl_config *config, sl_span text, sl_span *port)
 {
     *port = (sl_span){0};

@@ -42,6 +42,9 @@ const sl_entry *sl_section_entry(const sl_section *section, const char *key);
 bool sl_section_is_node(const sl_section *section);
 /* What a node's `type` says, or else its name. */
 const char *sl_section_stage_name(const sl_section *section);
+/* For a node whose stage is not the one expected: refuses a key that looks like a slip for `type`.
+ */
+sl_status sl_section_check_type_key(const sl_section *section, sl_error *err);
 
 /* The index in `sections` of the node that `name` or `name.port` means, or -1. A whole name wins,
  * and leaves `port->begin` NULL. */

@@ -19,6 +19,19 @@ static bool is_stage(const sl_section *section, const char *stage)
     return sl_section_is_node(section) && strcasecmp(sl_section_stage_name(section), stage) == 0;
 }
 
+/* A section that was meant for the flag's stage is a better clue than the flag that missed it. */
+static sl_status check_for_slip(const sl_section *section, const char *stage, sl_error *err)
+{
+    if (sl_section_check_type_key(section, err) != SL_OK)
+        return err->status;
+    const sl_entry *type = sl_section_entry(section, "type");
+    const char *typed = sl_section_stage_name(section);
+    if (is_stage(section, stage) || !sl_nearest_name(typed, (const char *const[]){stage, NULL}))
+        return SL_OK;
+    return sl_error_at(err, SL_REFUSED, type ? &type->place : &section->place, section->name,
+                       "unknown stage '%.256s'; did you mean '%s'?", typed, stage);
+}
+
 static sl_status apply_set(sl_config *config, const char *text, sl_error *err)
 {
     const char *equals = strchr(text, '=');
@@ -61,6 +74,9 @@ static sl_status apply_bare_path(sl_config *config, path_flag *flag, const char 
     for (int s = 0; s < flag->typed_sections; s++)
         if (is_stage(&config->sections[s], flag->stage))
             return set_path(config, flag, &config->sections[s], path, err);
+    for (int s = 0; s < flag->typed_sections; s++)
+        if (check_for_slip(&config->sections[s], flag->stage, err) != SL_OK)
+            return err->status;
     return sl_error_at(err, SL_REFUSED, &flag->place, NULL, "%s has no '%s' node to take '%s'%s",
                        config->file, flag->stage, path,
                        flag->adds_writers ? "; say what to write, as in -o NODE=PATH" : "");
@@ -111,6 +127,8 @@ static sl_status apply_path(sl_config *config, path_flag *flag, const char *text
         return set_path(config, flag, &config->sections[s], path, err);
     if (flag->adds_writers)
         return add_writer(config, flag, name, path, err);
+    if (check_for_slip(&config->sections[s], flag->stage, err) != SL_OK)
+        return err->status;
     return sl_error_at(err, SL_REFUSED, &flag->place, NULL,
                        "'%.*s' is not a '%s' node, so it takes no input file", sl_span_shown(name),
                        name.begin, flag->stage);

@@ -42,6 +42,14 @@ static sl_status refuse(const typed_value *v, const char *what, const char *hint
     return SL_REFUSED;
 }
 
+/* `what` already lists the words, so only a near one is worth a hint. */
+static sl_status refuse_word(const typed_value *v, const char *what, const char *const *words)
+{
+    if (!sl_nearest_name(v->text.begin, words))
+        return refuse(v, what, "");
+    return refuse(v, what, sl_suggest(v->text, words).text);
+}
+
 static sl_status parse_number(const typed_value *v, sl_span text, const number_kind *kind,
                               sl_number *number)
 {
@@ -82,10 +90,11 @@ static sl_status parse_integer(const typed_value *v, int64_t *field)
     }
     sl_number number;
     if (words && !sl_number_parse(v->text, &number)) {
-        char what[512];
-        snprintf(what, sizeof what, "a whole number or %s", sl_name_list(words).text);
-        return refuse(v, what,
-                      sl_nearest_name(v->text.begin, words) ? sl_suggest(v->text, words).text : "");
+        char what[512] = "a whole number";
+        for (int i = 0; words[i]; i++)
+            snprintf(what + strlen(what), sizeof what - strlen(what), "%s%s",
+                     words[i + 1] ? ", " : " or ", words[i]);
+        return refuse_word(v, what, words);
     }
     if (parse_number(v, v->text, &whole_kind, &number) != SL_OK ||
         check_limits(v, number.is_whole ? (long double)number.whole : number.value) != SL_OK)
@@ -173,8 +182,7 @@ static sl_status parse_switch(const typed_value *v, bool *field)
     static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1", NULL};
     const int word = sl_name_index(v->text, words);
     if (word < 0)
-        return refuse(v, "yes or no",
-                      sl_nearest_name(v->text.begin, words) ? sl_suggest(v->text, words).text : "");
+        return refuse_word(v, "yes or no", words);
     *field = word % 2;
     return SL_OK;
 }

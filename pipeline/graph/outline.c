@@ -10,14 +10,9 @@
 static sl_status refuse_stage(const sl_section *section, const sl_stage *const *stages,
                               sl_error *err)
 {
+    if (sl_section_check_type_key(section, err) != SL_OK)
+        return err->status;
     const sl_entry *type = sl_section_entry(section, "type");
-    for (int e = 0; !type && e < section->count; e++) {
-        const sl_entry *entry = &section->entries[e];
-        if (sl_nearest_name(entry->key, (const char *const[]){"type", NULL}))
-            return sl_error_at(err, SL_REFUSED, &entry->place, section->name,
-                               "unknown key '%.256s'; did you mean 'type'?", entry->key);
-    }
-
     size_t count = 0;
     while (stages[count])
         count++;
