@@ -144,8 +144,9 @@ static __device__ void merge_rows(reduce_total *totals, const teams &t, int row_
     __syncthreads();
 }
 
+// Asking for only four blocks at once leaves registers to issue all the loads before their use.
 template <typename F>
-static __global__ void __launch_bounds__(block_threads)
+static __global__ void __launch_bounds__(block_threads, 4)
     reduce_kernel(sl_reduction r, source from, teams t, reduce_total *partials)
 {
     __shared__ reduce_total totals[block_threads * F::columns];
