@@ -24,8 +24,9 @@ static void write_settings(FILE *out, const sl_plan *plan)
         fputs("          the named streams are ignored: only 'stages' uses them\n", out);
     fprintf(out, "batch     %s", sl_figure_things(plan->batch, "source frame").text);
     if (plan->period > 1 && plan->period <= SL_MAX_BATCH)
-        fprintf(out, "; each %s give every node whole steps", sl_figure_count(plan->period).text);
-    fprintf(out, "\ndepth     %s, each with the buffers of one batch in flight\n",
+        fprintf(out, "; a multiple of %s gives every node whole steps",
+                sl_figure_count(plan->period).text);
+    fprintf(out, "\ndepth     %s; a slot holds the buffers of one batch in flight\n",
             sl_figure_things(plan->depth, "slot").text);
 }
 
@@ -102,7 +103,7 @@ static void fill_buffer(const void *context, int row, sl_description *cells)
         return;
     cells[0] = sl_plan_buffer_name(plan, row);
     cells[1] = sl_text("%s", sl_figure_bytes(buffer->bytes).text);
-    cells[2] = buffer->shared ? sl_text("shared") : sl_text("%d", copies);
+    cells[2] = sl_text("%d%s", copies, buffer->shared ? ", shared" : "");
     cells[3] =
         sl_text("%s%s", sl_figure_bytes(sl_size_multiply(buffer->bytes, (size_t)copies)).text,
                 buffer->memory == SL_PINNED ? ", pinned" : "");

@@ -59,8 +59,9 @@ static void write_throughput(FILE *out, const sl_summary *s)
             sl_figure_things(r->frames_in, "frame").text,
             sl_figure_scaled((double)r->bytes_in, "B").text, sl_figure_seconds(r->seconds).text);
     if (r->seconds > 0 && r->frames_in > 0)
-        fprintf(out, ": %s, %s", sl_figure_scaled((double)r->bytes_in / r->seconds, "B/s").text,
-                sl_figure_scaled((double)r->frames_in / r->seconds, "frames/s").text);
+        fprintf(out, ": %s, %s frames/s",
+                sl_figure_scaled((double)r->bytes_in / r->seconds, "B/s").text,
+                sl_figure_scaled((double)r->frames_in / r->seconds, "").text);
     fputs(s->backend->modelled ? " (modelled, not measured)\n" : "\n", out);
 }
 

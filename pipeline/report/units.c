@@ -32,7 +32,7 @@ static sl_figure with_prefix(double value, double step, const char *const *prefi
     for (; fabs(value) >= 999.5 && prefix[1]; prefix++)
         value /= step;
     sl_figure figure;
-    snprintf(figure.text, sizeof figure.text, "%.3g %s%s", value, *prefix, unit);
+    snprintf(figure.text, sizeof figure.text, "%.3g%s%s%s", value, *unit ? " " : "", *prefix, unit);
     return figure;
 }
 
