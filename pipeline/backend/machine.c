@@ -42,6 +42,14 @@ void sl_machine_destroy(sl_machine *m)
     sl_queues_destroy(&m->queues);
 }
 
+/* With a seed, one thing in four is held up, often for longer than all its neighbours take. */
+static double delay(sl_machine *m, double usual_seconds)
+{
+    if (!m->queues.random || sl_queues_random(&m->queues) >= 0.25)
+        return 0;
+    return sl_queues_random(&m->queues) * (500 * US + 8 * usual_seconds);
+}
+
 void sl_machine_submit(sl_machine *m, sl_pool *pool, sl_job *job)
 {
     int l = 0;
@@ -52,19 +60,15 @@ void sl_machine_submit(sl_machine *m, sl_pool *pool, sl_job *job)
         m->lanes[l] = (sl_lane){.pool = pool};
     }
     sl_lane *lane = &m->lanes[l];
-    job->begin = m->caller + m->model.wake_us * US;
+    job->begin = m->caller + m->model.wake_us * US + delay(m, 0);
     job->next = NULL;
     *(lane->head ? &lane->tail->next : &lane->head) = job;
     lane->tail = job;
 }
 
-/* With a seed, one activity in four is held up, often for longer than all its neighbours take. */
 static void add_activity(sl_machine *m, sl_activity activity)
 {
-    if (m->queues.random && sl_queues_random(&m->queues) < 0.25) {
-        const double usual = activity.seconds + activity.bytes / activity.most_rate;
-        activity.seconds += sl_queues_random(&m->queues) * (500 * US + 8 * usual);
-    }
+    activity.seconds += delay(m, activity.seconds + activity.bytes / activity.most_rate);
     if (m->running_count == m->running_room) {
         m->running_room = 2 * m->running_room + 16;
         m->running = must_grow(m->running, m->running_room, sizeof *m->running);

@@ -145,12 +145,8 @@ static void add_node(sl_plan *plan, int n, const readers *read, bool roomy)
         if (computes || v->used[port])
             add_edge(plan, (sl_link){n, port}, read->on[port], roomy);
     }
-    const bool reads_in_order =
-        node->inputs == 0 && !node->source.seekable && node->source.preload == SL_PRELOAD_NO;
     if (computes)
         add_workings(plan, n);
-    else if (node->stage->write || reads_in_order)
-        plan->nodes[n].state = add(plan, SL_BUFFER_STATE, (sl_link){n, 0}, SL_PAGEABLE, 0);
 }
 
 sl_status sl_buffers_list(sl_plan *plan, bool roomy, sl_error *err)

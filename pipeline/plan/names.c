@@ -32,8 +32,6 @@ static const char *buffer_noun(const sl_plan *plan, const sl_buffer *buffer)
     const sl_node *node = &plan->graph->vertices[buffer->owner.node]->node;
     if (buffer->kind == SL_BUFFER_FRAMES && node->out[buffer->owner.port].fields > 0)
         return "records";
-    if (buffer->kind == SL_BUFFER_STATE && !sl_node_computes(node))
-        return "file position";
     return nouns[buffer->kind];
 }
 

@@ -136,12 +136,12 @@ static void add_all(const lister *l)
         const sl_node *node = &graph->vertices[n]->node;
         l->counter[n] = SL_NONE;
         if (node->inputs == 0 && !sl_node_computes(node) && node->source.preload == SL_PRELOAD_NO)
-            touch(add_for_node(l, SL_DO_READ, n), l->plan->nodes[n].state, true);
+            add_for_node(l, SL_DO_READ, n)->in_order = !node->source.seekable;
     }
     for (int n = 0; n < graph->count; n++) {
         const sl_node *node = &graph->vertices[n]->node;
         if (node->stage->write)
-            touch(add_for_node(l, SL_DO_WRITE, n), l->plan->nodes[n].state, true);
+            add_for_node(l, SL_DO_WRITE, n)->in_order = true;
         else if (sl_node_computes(node))
             add_computing(l, n);
         for (int port = 0; port < node->outputs; port++)

@@ -18,7 +18,7 @@ typedef enum {
     SL_BUFFER_OFFSETS, /* of a list */
     SL_BUFFER_PRELOAD,
     SL_BUFFER_SCRATCH,
-    SL_BUFFER_STATE, /* with no bytes, the position in a source's or sink's file */
+    SL_BUFFER_STATE,
     SL_BUFFER_TABLE,
     SL_BUFFER_OUTCOME,
 } sl_buffer_kind;
@@ -55,6 +55,7 @@ typedef struct {
     const sl_op *op; /* SL_DO_NODE */
     sl_side side;    /* where it runs, or where a copy goes */
     bool on_host;    /* a host thread runs it, not a stream */
+    bool in_order;   /* that thread is its own, and takes the batches in order */
     bool varies;     /* its arguments differ in every batch, so it is never replayed */
     int sized_by; /* the op whose count of records the host needs to issue this one, or SL_NONE */
     int round;    /* the trips from a stream to the host that come before it */

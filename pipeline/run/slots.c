@@ -16,7 +16,7 @@ static void link_ops(sl_running *run)
                             seats[op + 1].recording == seats[op].recording;
         duty->unit_end = joined ? duty[1].unit_end : op + 1;
 
-        duty->previous = SL_NONE;
+        duty->previous = plan->ops[op].in_order ? op : SL_NONE;
         if (seats[op].stream == SL_NONE)
             continue;
         int other = op;
@@ -59,12 +59,11 @@ static sl_status give_pool(sl_running *run, int number, sl_error *err)
     const sl_plan_op *op = &run->plan->ops[number];
     const int workers = run->plan->target.workers;
     sl_duty *duty = &run->duties[number];
-    if (op->action == SL_DO_NODE || op->action == SL_DO_CARRY)
-        return share_pool(run, &run->workers, workers, duty, err);
-    if (op->action == SL_DO_READ && sl_node_of(run, op->owner.node)->source.seekable)
+    if (op->in_order)
+        return sl_pool_create(1, &run->backend->bell, &duty->pool, err);
+    if (op->action == SL_DO_READ)
         return share_pool(run, &run->readers, (int)sl_min(workers, MOST_READERS), duty, err);
-    duty->owns_pool = true;
-    return sl_pool_create(1, &run->backend->bell, &duty->pool, err);
+    return share_pool(run, &run->workers, workers, duty, err);
 }
 
 static sl_status create_turn(sl_running *run, sl_slot *slot, int op, sl_error *err)
@@ -155,7 +154,7 @@ void sl_slots_stop_threads(sl_running *run)
     for (int s = 0; s < run->plan->depth && run->slots; s++)
         sl_pool_destroy(run->slots[s].issuer);
     for (int op = 0; op < run->plan->op_count && run->duties; op++)
-        sl_pool_destroy(run->duties[op].owns_pool ? run->duties[op].pool : NULL);
+        sl_pool_destroy(run->plan->ops[op].in_order ? run->duties[op].pool : NULL);
     sl_pool_destroy(run->readers);
     sl_pool_destroy(run->workers);
 }

@@ -98,12 +98,12 @@ struct sl_slot {
 
 /* What is fixed about an op. */
 typedef struct {
-    int previous;  /* on its stream; if not below its own number, in the batch before; or SL_NONE */
+    int previous;  /* on its stream or thread, or SL_NONE; unless lower, of the batch before */
     int unit_end;  /* one past the last op that is issued together with it */
     bool signals;  /* someone waits for its `done` */
     bool passes;   /* a stream waits for its `passed` */
     sl_pool *pool; /* of an op on the host */
-    bool owns_pool;
+
     atomic_bool failed;                /* a sink that failed is given no more */
     double stay_seconds, busy_seconds; /* in the sampled batches */
 } sl_duty;

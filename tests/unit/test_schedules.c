@@ -1,0 +1,190 @@
+/* The answer does not depend on how it was run; and if a wait is missing, that shows. */
+#include "devices.h"
+#include "random_graph.h"
+#include "suite.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const batches[] = {"1", "7", "12", "auto"};
+static const char *const depths[] = {"1", "2", "3", "5", "auto"};
+
+/* One batch, one op at a time: no carry, state or slot is ever used twice. */
+static const way_to_run plainly = {"cpu", "serial", "1000", .depth = "1"};
+
+static sl_status try_run(sl_pipeline *pipeline, sl_run_result *result, sl_error *err)
+{
+    return sl_pipeline_run(pipeline, &(sl_run_params){.guard = true}, result, err);
+}
+
+static sl_pipeline *run(const char *text, const way_to_run *way, sl_run_result *result)
+{
+    sl_pipeline *pipeline = plan_to_keep(text, way);
+    sl_error err = {0};
+    const sl_status status = try_run(pipeline, result, &err);
+    ck_assert_msg(status == SL_OK, "%s\n%s", err.message, text);
+    return pipeline;
+}
+
+static void demand_the_same(const char *text, const sl_pipeline *expected, const way_to_run *way,
+                            sl_run_result *result)
+{
+    sl_pipeline *got = run(text, way, result);
+    ck_assert_msg(kept_the_same(got, expected),
+                  "--device %s --schedule %s --batch %s --depth %s --seed %" PRIu64 "\n%s",
+                  way->device, way->schedule, way->batch, way->depth, way->seed, text);
+    sl_pipeline_destroy(got);
+}
+
+/* SLIPSTREAM_GRAPHS sets how many, for a longer soak. */
+static int graph_count(void)
+{
+    const char *given = getenv("SLIPSTREAM_GRAPHS");
+    return given ? (int)strtol(given, NULL, 10) : test_is_quick() ? 8 : 100;
+}
+
+START_TEST(random_graphs_give_one_answer_however_they_run)
+{
+    int64_t replays = 0;
+    for (uint64_t seed = 1; seed <= (uint64_t)graph_count(); seed++) {
+        const config_text config = random_graph(seed);
+        sl_run_result result;
+        sl_pipeline *expected = run(config.text, &plainly, &result);
+        uint64_t random = seed;
+        for (const char *const *device = test_devices(); *device; device++) {
+            for (const char *const *schedule = sl_schedule_names; *schedule; schedule++) {
+                const way_to_run way = {
+                    *device,
+                    *schedule,
+                    batches[random_below(&random, 4)],
+                    depths[random_below(&random, 5)],
+                    .pinned = random_below(&random, 8) ? "yes" : "no",
+                    .seed = (uint64_t)random_below(&random, 1000),
+                };
+                demand_the_same(config.text, expected, &way, &result);
+                replays += result.replays;
+            }
+        }
+        sl_pipeline_destroy(expected);
+    }
+    ck_assert_int_gt(replays, 0);
+}
+END_TEST
+
+/* Uploads, a carry, state, a list and two sinks, all read from the host. */
+static const char *const every_kind_of_wait =
+    "[generate]\nto = i16\nrange = -9, 9\nframes = 600\nrepeat = 2\n"
+    "[window]\nshape = rect\nsize = 8\noverlap = 3\n"
+    "[sum]\nover = 3\n"
+    "[keep]\n"
+    "[compact]\nfrom = window\nabove = 2\n"
+    "[records]\ntype = keep\n";
+
+static bool some_seed_goes_wrong(const sl_pipeline *expected, way_to_run way, int wait)
+{
+    bool wrong = false;
+    for (way.seed = 1; way.seed <= 40 && !wrong; way.seed++) {
+        sl_pipeline *pipeline = plan_to_keep(every_kind_of_wait, &way);
+        sl_plan_drop_wait(pipeline->plan, wait);
+        sl_run_result result;
+        sl_error err = {0};
+        wrong = try_run(pipeline, &result, &err) != SL_OK || !kept_the_same(pipeline, expected);
+        sl_pipeline_destroy(pipeline);
+    }
+    return wrong;
+}
+
+START_TEST(without_a_wait_the_checker_objects_and_sim_goes_wrong)
+{
+    static const char *const schedules[] = {"slots", "threads", "stages", "graph"};
+    const way_to_run way = {"sim", schedules[_i], "37", .depth = "3"};
+    sl_run_result result;
+    sl_pipeline *expected = run(every_kind_of_wait, &way, &result);
+    const sl_plan *plan = expected->plan;
+    ck_assert_int_ge(plan->schedule.wait_count, 8);
+
+    for (int w = 0; w < plan->schedule.wait_count; w++) {
+        const sl_wait *wait = &plan->schedule.waits[w];
+        sl_pipeline *broken = plan_to_keep(every_kind_of_wait, &way);
+        sl_plan_drop_wait(broken->plan, w);
+        sl_race race;
+        sl_error err = {0};
+        ck_assert_int_eq(sl_plan_find_race(broken->plan, &race, &err), SL_OK);
+        ck_assert_msg(race.found, "wait %d is needless, or the checker missed it", w + 1);
+        ck_assert_int_eq(race.later, wait->op);
+        sl_pipeline_destroy(broken);
+        ck_assert_msg(some_seed_goes_wrong(expected, way, w), "%s: '%s' need not wait for '%s'",
+                      way.schedule, sl_plan_op_name(plan, wait->op).text,
+                      sl_plan_op_name(plan, wait->on).text);
+    }
+    sl_pipeline_destroy(expected);
+}
+END_TEST
+
+START_TEST(every_derived_wait_is_needed)
+{
+    for (uint64_t seed = 1; seed <= 40; seed++) {
+        const config_text config = random_graph(seed);
+        const way_to_run way = {"sim", seed % 2 ? "stages" : "graph", "7", .depth = "3"};
+        for (int w = 0, count = 1; w < count; w++) {
+            sl_pipeline *pipeline = plan_to_keep(config.text, &way);
+            count = pipeline->plan->schedule.wait_count;
+            sl_race race = {.found = true};
+            sl_error err = {0};
+            if (count > 0) {
+                sl_plan_drop_wait(pipeline->plan, w);
+                ck_assert_int_eq(sl_plan_find_race(pipeline->plan, &race, &err), SL_OK);
+            }
+            ck_assert_msg(race.found, "wait %d of %s\n%s", w + 1, way.schedule, config.text);
+            sl_pipeline_destroy(pipeline);
+        }
+    }
+}
+END_TEST
+
+/* The worst case is 12 bytes a frame; the data needs half that, and a list starts with 64 KiB. */
+static const char *const half_pass = "[generate]\nto = u32\nframes = 300k\n"
+                                     "[compact]\nabove = 2147483648\n[keep]\n";
+
+START_TEST(a_list_grows_when_memory_has_no_room_for_its_worst_case)
+{
+    sl_run_result result;
+    sl_pipeline *expected = run(half_pass, &plainly, &result);
+    for (const char *const *device = test_devices(); *device; device++) {
+        for (const char *const *schedule = sl_schedule_names; *schedule; schedule++) {
+            const way_to_run way = {*device, *schedule, "50k", "2", .memory = "1200k", .seed = 3};
+            demand_the_same(half_pass, expected, &way, &result);
+            ck_assert_uint_le(result.device_bytes, 1200000);
+            ck_assert_uint_ge(result.device_bytes, 990000);
+        }
+    }
+    sl_pipeline_destroy(expected);
+}
+END_TEST
+
+START_TEST(a_list_that_outgrows_memory_names_a_batch_that_fits)
+{
+    way_to_run way = {"sim", "slots", "50k", "2", .memory = "700k"};
+    sl_pipeline *pipeline = plan_to_keep(half_pass, &way);
+    sl_run_result result;
+    sl_error err = {0};
+    ck_assert_int_eq(try_run(pipeline, &result, &err), SL_FAILED);
+    sl_pipeline_destroy(pipeline);
+
+    const char *advice = strstr(err.message, "batch = ");
+    ck_assert_ptr_nonnull(advice);
+    way.batch = advice + strlen("batch = ");
+    sl_pipeline_destroy(run(half_pass, &way, &result));
+    ck_assert_int_eq(result.frames_in, 300000);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, random_graphs_give_one_answer_however_they_run);
+    tcase_add_loop_test(tests, without_a_wait_the_checker_objects_and_sim_goes_wrong, 0, 4);
+    tcase_add_test(tests, every_derived_wait_is_needed);
+    tcase_add_test(tests, a_list_grows_when_memory_has_no_room_for_its_worst_case);
+    tcase_add_test(tests, a_list_that_outgrows_memory_names_a_batch_that_fits);
+}

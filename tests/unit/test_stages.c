@@ -1,0 +1,189 @@
+/*
+ * Runs every registered stage on every device under test, beside its twin on the host and with
+ * guard bytes round every buffer. Each stage's own example is fed every type that it accepts, in
+ * awkward shapes and batches. Whether the answers are right is for tests/e2e to say.
+ */
+#include "devices.h"
+#include "suite.h"
+
+#include "api/verify.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
+
+/* Either side of a warp, a block and a tile; primes; pictures. */
+static const struct {
+    const char *text;
+    int elements;
+} shapes[] = {
+    {NULL, 1},        {"33", 33},   {"61x67", 4087},    {"257", 257},
+    {"17x19x3", 969}, {"1", 1},     {"20x8", 160},      {"31", 31},
+    {"1024", 1024},   {"1x1", 1},   {"7", 7},           {"70001", 70001},
+    {"256", 256},     {"255", 255}, {"317x217", 68789}, {"5x3x4", 60},
+};
+
+/* `elements` is roughly how many a run takes. */
+static const struct {
+    const char *text;
+    int most_frames, elements;
+} batches[] = {{"1", 300, 2000}, {"7", 700, 20000}, {"auto", 200003, 200003}};
+
+/* Options that send a stage down another path than its example does. */
+static const char *const variants[][3] = {
+    {"histogram.over=1"},
+    {"histogram.over=all", "histogram.bins=256", "histogram.range=0,256"},
+    {"histogram.over=50000", "histogram.bins=20000", "histogram.range=-3,60000"},
+    {"scan.along=frame", "scan.inclusive=no"},
+    {"compact.above=-1", "compact.below=100"},
+    {"mean.over=frame"},
+    {"sum.over=3"},
+    {"sum.over=all"},
+    {"max.over=1"},
+    {"convert.to=f32"},
+    {"convert.to=cs16"},
+    {"window.detrend=none", "window.overlap=0"},
+    {"window.detrend=none", "window.shape=rect", "window.overlap=85"},
+    {"fft.shift=no"},
+    {"fft.inverse=yes"},
+};
+
+/* The example, with its first source making noise of another type and shape. */
+static void vary_example(const sl_stage *stage, sl_type type, int shape, int batch, char *text,
+                         size_t room)
+{
+    const char *rest = strstr(stage->example, "\n\n");
+    ck_assert_ptr_nonnull(rest);
+    const bool alone = strncmp(stage->example, "[generate]", strlen("[generate]")) == 0;
+    const int fit = (int)sl_max(3, batches[batch].elements / shapes[shape].elements);
+    const int frames = alone ? (int)sl_min(fit, batches[batch].most_frames) : 100;
+    snprintf(text, room, "%.*s\ntype = generate\nto = %s\nframes = %d\n%s%s%s",
+             (int)strcspn(stage->example, "\n"), stage->example, sl_type_name(type), frames,
+             shapes[shape].text ? "shape = " : "", shapes[shape].text ? shapes[shape].text : "",
+             rest);
+}
+
+static bool is_fault_in_data(const sl_stage *stage, const sl_error *err)
+{
+    return stage->faults && strstr(err->message, stage->faults[0]);
+}
+
+/* Returns false if the stage refuses the config or its data. */
+static bool verify(const sl_stage *stage, const char *text, const char *const *sets,
+                   const char *device, const char *batch)
+{
+    const sl_setting settings[] = {{"--device", "device", device},
+                                   {"--batch", "batch", batch},
+                                   {"--depth", "depth", "2"},
+                                   {"--threads", "threads", "2"}};
+    sl_pipeline_params params = {.path = "example.ini",
+                                 .text = text,
+                                 .overrides.sets = sets,
+                                 .settings = settings,
+                                 .setting_count = COUNT(settings)};
+    while (sets && params.overrides.set_count < 3 && sets[params.overrides.set_count])
+        params.overrides.set_count++;
+
+    sl_verification found;
+    sl_error err = {0};
+    const sl_status status = sl_verify(&params, NULL, &found, &err);
+    const char *variant = sets ? sets[0] : "";
+    ck_assert_msg(status == SL_OK || status == SL_REFUSED || is_fault_in_data(stage, &err),
+                  "%s, batch %s, %s: %s\n%s", device, batch, variant, err.message, text);
+    for (int v = 0; v < found.count && status == SL_OK; v++) {
+        const sl_verdict *verdict = &found.verdicts[v];
+        ck_assert_msg(!verdict->differs, "%s, batch %s, %s: [%s] is off by %g from frame %ld\n%s",
+                      device, batch, variant, verdict->node->name, verdict->error,
+                      (long)verdict->first_frame, text);
+    }
+    sl_verification_release(&found);
+    return status == SL_OK;
+}
+
+/* Each type meets each batch, with the next shape in turn that the stage accepts. */
+static int sweep(const sl_stage *stage, const char *const *sets, const char *device)
+{
+    int accepted = 0, shape = 0;
+    for (int type = 0; type < SL_TYPE_COUNT; type++) {
+        for (int batch = 0; batch < COUNT(batches); batch++) {
+            if (test_is_quick() && accepted > 0 && (batch == 0 || (type + batch) % 4 != 0))
+                continue;
+            bool ran = false;
+            for (int tries = 0; tries < COUNT(shapes) && !ran; tries++) {
+                char text[1024];
+                vary_example(stage, (sl_type)type, shape++ % COUNT(shapes), batch, text,
+                             sizeof text);
+                ran = verify(stage, text, sets, device, batches[batch].text);
+            }
+            accepted += ran;
+        }
+    }
+    return accepted;
+}
+
+static void test_stage(const sl_stage *stage, const char *device)
+{
+    if (!SL_HAVE_FFTW && strstr(stage->example, "[fft]"))
+        return;
+    ck_assert_msg(verify(stage, stage->example, NULL, device, "auto"), "%s: its example is refused",
+                  stage->name);
+    ck_assert_msg(sweep(stage, NULL, device) > 0, "%s takes nothing", stage->name);
+    const size_t length = strlen(stage->name);
+    for (int v = 0; v < COUNT(variants); v++) {
+        if (strncmp(variants[v][0], stage->name, length) == 0 && variants[v][0][length] == '.')
+            ck_assert_msg(sweep(stage, variants[v], device) > 0, "%s is refused", variants[v][0]);
+    }
+}
+
+START_TEST(every_stage_agrees_with_its_twin_and_stays_in_its_buffers)
+{
+    const sl_stage *stage = sl_pipeline_stages()[_i];
+    ck_assert_ptr_nonnull(stage->example);
+    for (const char *const *device = test_devices(); *device && stage->ops; device++)
+        test_stage(stage, *device);
+}
+END_TEST
+
+static void overrun_cpu(const sl_work *work)
+{
+    memset(work->out[0].data, 0, (size_t)work->steps * sl_edge_bytes(work->node->in[0]) + 1);
+}
+
+static sl_status overrun_shape(sl_node *node, sl_error *err)
+{
+    (void)node, (void)err;
+    return SL_OK;
+}
+
+START_TEST(the_guards_catch_one_byte_too_many)
+{
+    const sl_stage overrun = {.name = "overrun",
+                              .options = (const sl_option[]){{0}},
+                              .shape = overrun_shape,
+                              .ops = (const sl_op[]){{"", .cpu = overrun_cpu}, {0}}};
+    const sl_stage *stages[256] = {&overrun};
+    for (int s = 0; sl_pipeline_stages()[s]; s++)
+        stages[s + 1] = sl_pipeline_stages()[s];
+    const sl_pipeline_params params = {
+        .path = "overrun.ini",
+        .text = "[pipeline]\ndevice = sim\n[generate]\nframes = 7\n[overrun]\n[discard]\n",
+        .stages = stages};
+    sl_verification found;
+    sl_error err = {0};
+    ck_assert_int_eq(sl_verify(&params, NULL, &found, &err), SL_FAILED);
+    ck_assert_ptr_nonnull(strstr(err.message, "wrote past the frames of overrun"));
+    sl_verification_release(&found);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    int stages = 0;
+    while (sl_pipeline_stages()[stages])
+        stages++;
+    tcase_add_loop_test(tests, every_stage_agrees_with_its_twin_and_stays_in_its_buffers, 0,
+                        stages);
+    tcase_add_test(tests, the_guards_catch_one_byte_too_many);
+}
