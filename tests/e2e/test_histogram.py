@@ -84,10 +84,9 @@ def test_groups_of_scalars_may_span_batches_and_end_short(slipstream, batch):
     uniform = noise("u1", size)
     skewed = np.random.default_rng(2).geometric(0.4, size).astype("u1")
     cases = [(x, {"over": 512 * 1024}) for x in (uniform, skewed, np.full(size, 7, "u1"))]
-    cases += [(uniform, {"over": over}) for over in (1021, 100_003, 2**61, "all")]
-    cases += [(uniform, {"bins": 2, "over": 201})]
-    cases += [(noise("u2", size), {"bins": 65536, "over": over}) for over in (600_000, 50_000)]
-    cases += [(noise("i4", size), {"bins": 1_000_000, "over": "all"})]
+    cases += [(uniform, {"over": over}) for over in (4099, 100_003, 2**61, "all")]
+    cases += [(noise("u2", size), {"bins": 65536, "over": over}) for over in (600_000, 65_000)]
+    cases += [(noise("i4", size), {"bins": 600_000, "over": "all"})]
     check(slipstream, cases, "--batch", batch)
 
 

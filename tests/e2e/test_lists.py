@@ -153,7 +153,7 @@ def test_gather_places_rows_in_any_order(slipstream, batch):
             offsets[frame, order] = np.cumsum(counts[frame, order]) - counts[frame, order]
             want += [(frame, v) for r in order for v in values[frame, r, : counts[frame, r]]]
         config += GATHER.format(i)
-        inputs |= {f"values{i}": values, f"counts{i}": counts.astype(INTEGERS[i % 8])}
+        inputs |= {f"values{i}": values, f"counts{i}": counts.astype(INTEGERS[min(i, 7)])}
         inputs[f"offsets{i}"] = offsets.astype(INTEGERS[2 + i % 6])
         wanted.append(np.array(want, [("frame", "i8"), ("value", dtype)]))
     ports = [f"gather{i}" for i in range(len(TYPES))]
