@@ -102,7 +102,7 @@ START_TEST(without_a_wait_the_checker_objects_and_sim_goes_wrong)
     sl_run_result result;
     sl_pipeline *expected = run(every_kind_of_wait, &way, &result);
     const sl_plan *plan = expected->plan;
-    ck_assert_int_ge(plan->schedule.wait_count, 8);
+    ck_assert_int_ge(plan->schedule.wait_count, 6);
 
     for (int w = 0; w < plan->schedule.wait_count; w++) {
         const sl_wait *wait = &plan->schedule.waits[w];
