@@ -66,7 +66,7 @@ const char *sl_section_stage_name(const sl_section *section)
 
 sl_status sl_section_check_type_key(const sl_section *section, sl_error *err)
 {
-    if (!sl_section_is_node(section) || sl_section_entry(section, "type"))
+    if (!sl_section_is_node(section) || find_entry(section, sl_span_of("type")) >= 0)
         return SL_OK;
     for (int e = 0; e < section->count; e++) {
         const sl_entry *entry = &section->entries[e];
@@ -155,31 +155,32 @@ sl_status sl_section_add_entry(sl_section *section, sl_span key, sl_span value, 
     return SL_OK;
 }
 
+static sl_status set_entry(sl_section *section, const char *key, const char *value, sl_place place,
+                           sl_error *err)
+{
+    const int e = find_entry(section, sl_span_of(key));
+    if (e < 0)
+        return sl_section_add_entry(section, sl_span_of(key), sl_span_of(value), place, err);
+    char *copy = strdup(value);
+    if (!copy)
+        return sl_out_of_memory(err);
+    free(section->entries[e].value);
+    section->entries[e].value = copy;
+    section->entries[e].place = place;
+    return SL_OK;
+}
+
 sl_status sl_config_set(sl_config *config, const char *flag, const char *section, const char *key,
                         const char *value, sl_error *err)
 {
     const sl_place place = {.file = flag};
     const sl_span name = sl_span_of(section);
-    int s = find_section(config, name);
-    if (s < 0) {
-        if (!sl_span_is(name, "pipeline"))
-            return sl_error_at(err, SL_REFUSED, &place, NULL, "unknown node '%.256s'%s", section,
-                               sl_config_suggest_node(config, name).text);
-        if (sl_config_add_section(config, name, place, err) != SL_OK)
-            return err->status;
-        s = config->count - 1;
-    }
-
-    const int e = find_entry(&config->sections[s], sl_span_of(key));
-    if (e < 0)
-        return sl_section_add_entry(&config->sections[s], sl_span_of(key), sl_span_of(value), place,
-                                    err);
-    char *copy = strdup(value);
-    if (!copy)
-        return sl_out_of_memory(err);
-    sl_entry *entry = &config->sections[s].entries[e];
-    free(entry->value);
-    entry->value = copy;
-    entry->place = place;
-    return SL_OK;
+    if (sl_span_is(name, "pipeline") && find_section(config, name) < 0 &&
+        sl_config_add_section(config, name, place, err) != SL_OK)
+        return err->status;
+    const int s = find_section(config, name);
+    if (s < 0)
+        return sl_error_at(err, SL_REFUSED, &place, NULL, "unknown node '%.256s'%s", section,
+                           sl_config_suggest_node(config, name).text);
+    return set_entry(&config->sections[s], key, value, place, err);
 }

@@ -136,6 +136,8 @@ static sl_status apply_path(sl_config *config, path_flag *flag, const char *text
 
 sl_status sl_config_override(sl_config *config, const sl_overrides *overrides, sl_error *err)
 {
+    if (config->count == 0) /* that it has no nodes is the error to give, and the graph gives it */
+        return SL_OK;
     sl_status status = SL_OK;
     for (int i = 0; status == SL_OK && i < overrides->set_count; i++)
         status = apply_set(config, overrides->sets[i], err);

@@ -65,6 +65,7 @@ def test_flags_replace_paths_set_keys_and_add_writers(host, samples):
         ),
         ("[read]\n[window]\n[discard]", [], "job.ini:2: [window] needs 'size'"),
         ("[raed]\n[discard]", [], "job.ini:1: [raed] unknown stage 'raed'; did you mean 'read'?"),
+        ("", [], "job.ini: there are no nodes"),
         ("[read]\n[convert]", [], "job.ini:2: [convert] nothing uses its output"),
         ("[pipeline]\nbatch = 5ms\n" + DOUBLE, [], "job.ini:2: [pipeline] 'batch' must be"),
         (DOUBLE, ["--set", "convert.scael=1"], "--set: [convert] unknown key 'scael'; did you"),
