@@ -50,6 +50,7 @@ SPECTRUM_BYTES = 2 * answers.BINS * answers.AVERAGED
 
 def spectra() -> list[Row]:
     row = partial(Row, nodes=SPECTRUM, is_right=answers.spectrum)
+    preloaded = partial(row, input=Input(inputs.uniform, 256 * MiB, SPECTRUM_BYTES), checked=1 / 2)
     return [
         row(
             name="spectrum-file",
@@ -61,22 +62,18 @@ def spectra() -> list[Row]:
             must_reach=0.8,
             peers={"CuPy": peers.spectrum_plain},
         ),
-        row(
+        preloaded(
             name="spectrum-bus",
             settings=reading(format="cu8", preload="host"),
-            input=Input(inputs.uniform, 256 * MiB, SPECTRUM_BYTES),
             repeat=32,
-            checked=1 / 2,
             ceiling="upload",
             must_reach=0.9,
             peers={"CuPy": peers.spectrum_tuned},
         ),
-        row(
+        preloaded(
             name="spectrum-unfused",
             settings={**reading(format="cu8", preload="device"), "pipeline.fuse": "no"},
-            input=Input(inputs.uniform, 256 * MiB, SPECTRUM_BYTES),
             repeat=48,
-            checked=1 / 2,
             ceiling="cuFFT chain",
             must_reach=0.55,
             unit="Gsample/s",
