@@ -99,8 +99,10 @@ static void end_line(sl_ffmpeg *ffmpeg)
     ffmpeg->line_bytes = 0;
     if (ffmpeg->listen)
         ffmpeg->listen(ffmpeg->context, line);
-    if (*line && !strstr(line, "[info]") && !strstr(line, "[warning]"))
-        keep_words(ffmpeg, line);
+    if (!*line || strstr(line, "[info]") || strstr(line, "[warning]"))
+        return;
+    keep_words(ffmpeg, line);
+    ffmpeg->logged_error |= strstr(line, "[error]") != NULL;
 }
 
 /* False once the log has ended. */
@@ -149,6 +151,8 @@ sl_status sl_ffmpeg_wait(sl_ffmpeg *ffmpeg, const sl_node *node, const char *pat
     if (WEXITSTATUS(status) != 0)
         return sl_fail(err, node, "ffmpeg failed on %s, with status %d%s", path,
                        WEXITSTATUS(status), ffmpeg->last_words);
+    if (ffmpeg->logged_error) /* its status is 0 even for a file that is cut short */
+        return sl_fail(err, node, "ffmpeg met errors in %s%s", path, ffmpeg->last_words);
     return SL_OK;
 }
 

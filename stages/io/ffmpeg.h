@@ -13,6 +13,7 @@ typedef struct {
     char line[512]; /* of the log, so far */
     size_t line_bytes;
     char last_words[768]; /* its latest errors */
+    bool logged_error;
 
     /* Optional. Is given each line of the log. */
     void (*listen)(void *context, const char *line);

@@ -14,11 +14,11 @@
 #include <string.h>
 
 /* All that Y4M can hold. ffmpeg takes the nearest, so planar YUV and grey pass unchanged. */
-#define FILTERS                                                                                    \
-    "showinfo=checksum=0,format=gray|gray9le|gray10le|gray12le|gray16le|yuv411p|"                  \
-    "yuv420p|yuvj420p|yuv420p9le|yuv420p10le|yuv420p12le|yuv420p14le|yuv420p16le|"                 \
-    "yuv422p|yuvj422p|yuv422p9le|yuv422p10le|yuv422p12le|yuv422p14le|yuv422p16le|"                 \
-    "yuv444p|yuvj444p|yuv444p9le|yuv444p10le|yuv444p12le|yuv444p14le|yuv444p16le"
+static const char filters[] =
+    "showinfo=checksum=0,format=gray|gray9le|gray10le|gray12le|gray16le|yuv411p|"
+    "yuv420p|yuvj420p|yuv420p9le|yuv420p10le|yuv420p12le|yuv420p14le|yuv420p16le|"
+    "yuv422p|yuvj422p|yuv422p9le|yuv422p10le|yuv422p12le|yuv422p14le|yuv422p16le|"
+    "yuv444p|yuvj444p|yuv444p9le|yuv444p10le|yuv444p12le|yuv444p14le|yuv444p16le";
 
 typedef struct {
     long height, width;
@@ -83,7 +83,7 @@ static sl_status start_ffmpeg(sl_reader *reader, sl_error *err)
     /* `setts` numbers the frames: -xerror would refuse the times of a video of varying rate. */
     const char *arguments[] = {"-i",        in->live ? "pipe:0" : url.text,
                                "-map",      "0:V:0",
-                               "-vf",       FILTERS,
+                               "-vf",       filters,
                                "-fps_mode", "passthrough",
                                "-bsf:v",    "setts=ts=N",
                                "-strict",   "-1",

@@ -73,7 +73,7 @@ static sl_status refuse_unknown(const sl_node *node, const char *key, const char
             err, node, key, "'%s' has no extension to tell its format; set 'format' to one of:%s",
             path, list);
     char hint[64] = "";
-    const char *nearest = sl_nearest_name(name, known);
+    const char *nearest = strcmp(key, "format") == 0 ? sl_nearest_name(name, known) : NULL;
     if (nearest)
         snprintf(hint, sizeof hint, " (did you mean '%s'?)", nearest);
     return sl_refuse_option(err, node, key,

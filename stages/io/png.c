@@ -138,19 +138,18 @@ static void write_picture(png_structp png, png_infop info, const sl_picture *pic
 
 static sl_status encode(sl_output *out, const sl_picture *picture, sl_rows *rows, sl_error *err)
 {
-    sl_error failure = {0}; /* `err` may hold an earlier one, which is why we are closing */
-    png_context context = {.out = out, .err = &failure};
+    png_context context = {.out = out, .err = err};
     png_structp png =
         png_create_write_struct(PNG_LIBPNG_VER_STRING, &context, on_error, ignore_warning);
     png_infop info = png_create_info_struct(png);
     if (!info) {
-        sl_fail(&failure, out->node, "out of memory");
+        sl_fail(err, out->node, "out of memory");
     } else if (setjmp(png_jmpbuf(png)) == 0) {
         png_set_write_fn(png, &context, put_bytes, flush_nothing);
-        write_picture(png, info, picture, rows, &failure);
+        write_picture(png, info, picture, rows, err);
     }
     png_destroy_write_struct(&png, &info);
-    return failure.status ? sl_error_set(err, failure.status, NULL, "%s", failure.message) : SL_OK;
+    return err->status;
 }
 
 static sl_status open_png(sl_reader *reader, sl_error *err)

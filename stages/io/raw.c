@@ -15,7 +15,7 @@ static const char *parse_frequency(const char *text, double *hz)
     if (text[0] != '_' || !isdigit((unsigned char)text[1]))
         return NULL;
     int digits = (int)strspn(++text, "0123456789.");
-    int unit = text[digits];
+    char unit = text[digits];
     int exponent = unit == 'k' || unit == 'K' ? 3 : unit == 'M' ? 6 : unit == 'G' ? 9 : 0;
     if (exponent == 0 || digits > 32)
         return NULL;

@@ -27,6 +27,7 @@ static const container containers[] = {
 
 typedef struct {
     const container *container;
+    bool is_lossy;
     sl_audio_layout layout;
     SF_INFO info;
     SNDFILE *file;
@@ -61,12 +62,13 @@ static sf_count_t put_bytes(const void *data, sf_count_t bytes, void *context)
         int64_t old = sl_max(sl_min(bytes, out->bytes - sound->position), 0), before = out->bytes;
         sl_output_patch(out, sound->position, data, (size_t)old, &sound->failure);
         if (sound->failure.status == SL_OK)
-            sl_output_write(out, (const char *)data + old, (size_t)(bytes - old), &sound->failure);
+            sl_output_write_items(out, (const char *)data + old, (size_t)(bytes - old), 1,
+                                  &sound->failure);
         written = old + out->bytes - before;
     }
     sound->position += written;
     sound->size = sl_max(sound->size, sound->position);
-    return written;
+    return sound->is_lossy ? bytes : written; /* told of a failure, the Ogg encoders leak */
 }
 
 static bool open_file(sound_writer *sound, sl_output *output)
@@ -96,14 +98,14 @@ static sl_status sound_shape(sl_writer *writer, sl_error *err)
     for (sound->container = containers; strcmp(sound->container->name, writer->format) != 0;)
         sound->container++;
     int format = sound->container->format, *bits = &sound->layout.bits;
-    bool is_lossy = (format & SF_FORMAT_SUBMASK) != 0;
-    if (is_lossy && sl_option_given(writer->node, "bits"))
+    sound->is_lossy = (format & SF_FORMAT_SUBMASK) != 0;
+    if (sound->is_lossy && sl_option_given(writer->node, "bits"))
         sl_warn(writer->node, "'bits' does nothing to %s, which is lossy", writer->format);
-    if (is_lossy)
+    if (sound->is_lossy)
         *bits = 32;
     else
         format |= *bits == 16 ? SF_FORMAT_PCM_16 : *bits == 24 ? SF_FORMAT_PCM_24 : SF_FORMAT_FLOAT;
-    writer->patches = !is_lossy;
+    writer->patches = !sound->is_lossy;
 
     sound->info = (SF_INFO){
         .samplerate = sound->layout.rate, .channels = sound->layout.channels, .format = format};
@@ -139,13 +141,12 @@ static bool write_piece(sound_writer *sound, const sl_work *work, int64_t first,
         float floats[SL_AUDIO_PIECE];
     } piece;
     int bits = sound->layout.bits;
-    bool is_lossy = (sound->container->format & SF_FORMAT_SUBMASK) != 0;
     for (int64_t i = 0; i < count; i++) {
         double x = sl_audio_sample(work, first + i);
         if (bits < 32)
             piece.integers[i] = sl_audio_quantize(x, bits) * (1 << (32 - bits));
         else
-            piece.floats[i] = (float)(!is_lossy ? x : isnan(x) ? 0 : fmin(fmax(x, -1), 1));
+            piece.floats[i] = (float)(!sound->is_lossy ? x : isnan(x) ? 0 : fmin(fmax(x, -1), 1));
     }
     return count == (bits < 32 ? sf_write_int(sound->file, piece.integers, count)
                                : sf_write_float(sound->file, piece.floats, count));
@@ -169,7 +170,8 @@ static sl_status sound_write(sl_writer *writer, const sl_work *work, sl_error *e
 static sl_status sound_finish(sl_writer *writer, sl_error *err)
 {
     sound_writer *sound = writer->state;
-    if (sound->size == 0) /* FLAC writes its header with the first frame, and none came */
+    /* FLAC writes its header with the first frame, so with no frames it has to be asked. */
+    if (sound->size == 0 && sound->container->format == SF_FORMAT_FLAC)
         sf_command(sound->file, SFC_UPDATE_HEADER_NOW, NULL, 0);
     sound_destroy(writer);
     return outcome(writer, true, err);
