@@ -40,8 +40,7 @@ static void print_verdicts(const sl_verification *v)
     if (v->count == 0)
         puts("No node computes on the device, so there was nothing to compare.");
     else if (v->differing == 0)
-        printf("%s on %s and on the CPU.\n", v->count == 1 ? "The node agrees" : "All nodes agree",
-               backend->name);
+        puts("Every node agrees with its twin on the CPU.");
     if (v->count > 0 && !backend->target.is_gpu)
         puts("Both sides ran CPU code: no kernel was tested. For that, use --device cuda.");
 }
@@ -50,7 +49,8 @@ static sl_status fail_on_difference(const sl_verification *v, sl_error *err)
 {
     for (const sl_verdict *verdict = v->verdicts; verdict < v->verdicts + v->count; verdict++)
         if (verdict->differs)
-            return sl_fail(err, verdict->node, "%s and the CPU differ, first in frame %" PRId64,
+            return sl_fail(err, verdict->node,
+                           "on %s differs from its twin on the CPU, first in frame %" PRId64,
                            v->pipeline->backend->name, verdict->first_frame);
     return SL_OK;
 }
