@@ -16,6 +16,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(cmake/compilers.cmake)
 include(cmake/libraries.cmake)
+include(cmake/embed.cmake)
 
 # Collects the C files under `folder`, and the CUDA files if there is a toolkit.
 function(slipstream_sources variable folder)
