@@ -206,7 +206,7 @@ sl_status sl_ops_list(sl_plan *plan, sl_error *err)
     for (int n = 0; n < plan->graph->count; n++) {
         const sl_node *node = &plan->graph->vertices[n]->node;
         most += 1 + 3 * (size_t)node->outputs; /* a read or a write; a copy and two carries */
-        for (const sl_op *op = node->ops; op && op->name; op++)
+        for (int op = 0; sl_node_computes(node) && node->ops[op].name; op++)
             most++;
     }
     plan->ops = calloc(most, sizeof *plan->ops);

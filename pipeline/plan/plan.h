@@ -191,8 +191,8 @@ static inline sl_side sl_plan_buffer_side(const sl_buffer *buffer)
 }
 
 /* "read", "upload read", "mean merge", "download read.chroma"; "carry of convert on the device". */
-sl_description sl_plan_op_name(const sl_plan *plan, int op);
-sl_description sl_plan_buffer_name(const sl_plan *plan, int buffer);
+sl_description sl_plan_op_name(const sl_plan *plan, int number);
+sl_description sl_plan_buffer_name(const sl_plan *plan, int number);
 
 /* Removes schedule.waits[wait], to show what it was for. */
 void sl_plan_drop_wait(sl_plan *plan, int wait);

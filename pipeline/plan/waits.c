@@ -43,8 +43,7 @@ static void follow(deriver *d, int op, int on, int lag)
 static sl_status add_wait(deriver *d, int op, int on, int buffer, bool by_host, sl_error *err)
 {
     if (d->count == d->room) {
-        sl_wait *grown =
-            reallocarray(d->waits, (size_t)(d->room = 2 * d->room + 16), sizeof *grown);
+        sl_wait *grown = reallocarray(d->waits, (size_t)(d->room *= 2), sizeof *grown);
         if (!grown)
             return sl_out_of_memory(err);
         d->waits = grown;
@@ -133,8 +132,7 @@ static sl_status derive_pass(deriver *d, sl_error *err)
     }
     for (int op = 0; op < plan->op_count; op++)
         SL_TRY(derive_op(d, op, err));
-    if (d->count > 0)
-        qsort(d->waits, (size_t)d->count, sizeof *d->waits, compare_waits);
+    qsort(d->waits, (size_t)d->count, sizeof *d->waits, compare_waits);
     seat_waits(plan, d->waits, d->count);
     return SL_OK;
 }
@@ -158,9 +156,11 @@ sl_status sl_waits_derive(sl_plan *plan, sl_error *err)
         .floor = sl_bits_create(streams, ops),
         .top = sl_bits_create(streams, ops),
         .unit = calloc((size_t)streams + 1, sizeof(int)),
+        .waits = calloc((size_t)ops + 1, sizeof(sl_wait)),
+        .room = ops + 1,
     };
     const bool ready =
-        d.before[0].words && d.before[1].words && d.floor.words && d.top.words && d.unit;
+        d.before[0].words && d.before[1].words && d.floor.words && d.top.words && d.unit && d.waits;
     sl_status status = ready ? SL_OK : sl_out_of_memory(err);
     /* At depth 1 the batch before has retired. */
     for (; d.lag < sl_min(plan->depth, 2) && status == SL_OK; d.lag++)

@@ -233,7 +233,7 @@ sl_status sl_preload_source(sl_running *run, sl_feed *feed, sl_error *err);
 int64_t sl_preload_index(const sl_running *run, sl_link edge, int64_t position);
 
 /* commands.c */
-void sl_command_build(const sl_running *run, const sl_slot *slot, int op, sl_command *command);
+void sl_command_build(const sl_running *run, const sl_slot *slot, int number, sl_command *command);
 size_t sl_command_bytes(const sl_command *command);
 
 static inline bool sl_command_is_empty(const sl_command *command)

@@ -14,8 +14,12 @@ static void count_numbered_cpu(const sl_work *work)
     const int64_t record_bytes = (int64_t)sl_edge_bytes(work->node->in[0]);
     int64_t *counts = work->out[0].data;
     memset(counts, 0, (size_t)work->steps * sizeof *counts);
-    for (int64_t record = 0; record < list.records; record++)
-        counts[count_frame_of(list.data, record_bytes, record) - work->first]++;
+    for (int64_t record = 0; record < list.records; record++) {
+        const uint64_t frame =
+            (uint64_t)count_frame_of(list.data, record_bytes, record) - (uint64_t)work->first;
+        if (frame < (uint64_t)work->steps) /* with a wait dropped, a record may be anything */
+            counts[frame]++;
+    }
 }
 
 static const sl_op offsets_ops[] = {
