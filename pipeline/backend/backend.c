@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -99,10 +100,12 @@ sl_status sl_backend_open(const sl_backend_params *params, sl_backend **backend,
     if (status != SL_OK) {
         sl_backend_close(*backend);
         *backend = NULL;
-    } else if (params->threads > 0 || (*backend)->target.workers == 0) {
-        (*backend)->target.workers = workers;
+        return status;
     }
-    return status;
+    assert(*backend);
+    if (params->threads > 0 || (*backend)->target.workers == 0)
+        (*backend)->target.workers = workers;
+    return SL_OK;
 }
 
 void sl_backend_close(sl_backend *backend)
