@@ -7,6 +7,7 @@
 #include "base/clock.h"
 
 #include <math.h>
+#include <nvtx3/nvToolsExt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -176,7 +177,10 @@ static sl_status cuda_launch(sl_backend *b, sl_stream *stream, const sl_task *ta
     sl_work work = task->work;
     work.stream = stream;
     work.limits = &((sl_cuda *)b)->limits;
-    return task->op->cuda(&work, err);
+    nvtxRangePushA(work.node->name); /* for Nsight; it does nothing without a profiler */
+    const sl_status status = task->op->cuda(&work, err);
+    nvtxRangePop();
+    return status;
 }
 
 /* Within a capture an event is external, or it could not reach another graph. */

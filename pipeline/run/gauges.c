@@ -48,7 +48,7 @@ static void emit(sl_running *run, sl_op_span span, double begin, double end)
     span.end = end - run->start;
     run->duties[span.op].busy_seconds += end - begin;
     if (run->params->trace)
-        run->params->trace(run->params->context, &span);
+        run->params->trace(run->params->trace_context, &span);
 }
 
 static void emit_job(sl_running *run, sl_op_span span, const sl_job *job)
@@ -86,6 +86,7 @@ static sl_status time_op(sl_running *run, const sl_slot *slot, int op, sl_error 
         emit_job(run, span, &turn->errand.job);
     }
     for (int p = 0; p < turn->piece_count; p++) {
+        span.piece = p;
         span.bytes = turn->pieces[p].errand.job.bytes;
         emit_job(run, span, &turn->pieces[p].errand.job);
     }
@@ -157,6 +158,7 @@ void sl_gauges_sum_up(sl_running *run)
 {
     sl_run_result *result = run->result;
     result->frames_in = run->gauges.frames;
+    result->issuing_seconds = run->gauges.issuing_seconds;
     result->bytes_in = result->frames_in * run->frame_bytes;
     if (result->batches == 0)
         return;

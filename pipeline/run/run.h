@@ -21,6 +21,7 @@ typedef enum {
 typedef struct {
     int64_t batch; /* its slot is batch % depth */
     int op;
+    int piece; /* of a read */
     sl_runner runner;
     int thread;      /* within its pool; each sink, and each source that cannot seek, has its own */
     bool empty;      /* it had no frames, and launched nothing */
@@ -37,7 +38,7 @@ typedef struct {
     /* On the scheduler thread, for every op of each batch as it retires. Setting it turns timing
      * events on. */
     void (*trace)(void *context, const sl_op_span *span);
-    void *context;
+    void *context, *trace_context;
     bool guard; /* surround every buffer with bytes that must come through unchanged */
 } sl_run_params;
 
@@ -54,7 +55,8 @@ typedef enum {
 typedef struct {
     bool started; /* set-up succeeded, so the outputs were written and the rest is valid */
     double setup_seconds;
-    double seconds; /* first read to last write */
+    double seconds;         /* first read to last write */
+    double issuing_seconds; /* that the scheduler spent handing out ops */
     int64_t frames_in, bytes_in, batches;
     size_t device_bytes; /* the peak */
     struct {

@@ -1,0 +1,203 @@
+#include "api/compare.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum { TO_TIME, TO_CHECK } purpose;
+
+/* Takes the place of a sink's stage. Its sink's thread owns it during the run. */
+typedef struct sl_stand_in {
+    sl_stage stage; /* first, so that a node's pointer leads back here */
+    uint64_t digest;
+    int64_t bytes;
+} sl_stand_in;
+
+/* Each step can be undone, so one changed word always changes the result. */
+static uint64_t mix(uint64_t digest, uint64_t word)
+{
+    digest = (digest ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return digest ^ digest >> 32;
+}
+
+static void digest_bytes(sl_stand_in *sink, const char *data, size_t bytes)
+{
+    uint64_t digest = mix(sink->digest, bytes), word;
+    for (; bytes >= sizeof word; bytes -= sizeof word, data += sizeof word) {
+        memcpy(&word, data, sizeof word);
+        digest = mix(digest, word);
+    }
+    for (; bytes > 0; bytes--)
+        digest = mix(digest, (unsigned char)*data++);
+    sink->digest = digest;
+}
+
+static sl_status digest_frames(const sl_work *work, sl_error *err)
+{
+    (void)err;
+    sl_stand_in *sink = (sl_stand_in *)work->node->stage;
+    for (int i = 0; i < work->node->inputs; i++) {
+        const sl_edge *edge = work->node->in[i];
+        const sl_frames *in = &work->in[i];
+        const size_t bytes =
+            (size_t)(edge->fields ? in->records : in->frames) * sl_edge_bytes(edge);
+        digest_bytes(sink, in->data, bytes);
+        if (in->offsets)
+            digest_bytes(sink, (const char *)in->offsets,
+                         (size_t)(in->frames + 1) * sizeof(int64_t));
+        sink->bytes += (int64_t)bytes;
+    }
+    return SL_OK;
+}
+
+static sl_status drop_frames(const sl_work *work, sl_error *err)
+{
+    (void)work, (void)err;
+    return SL_OK;
+}
+
+/* A check also fetches what a sink would discard. */
+static sl_status replace_sinks(sl_entrant *e, purpose why, sl_error *err)
+{
+    const sl_graph *graph = e->pipeline->graph;
+    if (!(e->stand_ins = calloc((size_t)graph->count, sizeof *e->stand_ins)))
+        return sl_out_of_memory(err);
+    for (int n = 0; n < graph->count; n++) {
+        sl_node *node = &graph->vertices[n]->node;
+        if (node->stage->role != SL_SINK)
+            continue;
+        sl_stage *stage = &e->stand_ins[n].stage;
+        *stage = *node->stage;
+        stage->open = stage->close = NULL;
+        stage->write = why == TO_CHECK ? digest_frames : stage->write ? drop_frames : NULL;
+        node->stage = stage;
+    }
+    return SL_OK;
+}
+
+static void release_entrant(sl_entrant *e)
+{
+    sl_pipeline_destroy(e->pipeline);
+    free(e->stand_ins);
+    e->pipeline = NULL;
+    e->stand_ins = NULL;
+}
+
+typedef struct {
+    sl_pipeline_params params;
+    const sl_run_params *run;
+    sl_schedule_kind schedule;
+    int64_t batch;       /* as the first plan has it: float sums depend on it in their last bits */
+    sl_entrant expected; /* the check of the first schedule */
+} referee;
+
+static sl_status plan_entrant(referee *r, sl_entrant *e, purpose why, sl_error *err)
+{
+    SL_TRY(sl_pipeline_load(&r->params, &e->pipeline, err));
+    SL_TRY(replace_sinks(e, why, err));
+    e->pipeline->settings.schedule = r->schedule;
+    if (r->batch > 0)
+        e->pipeline->settings.batch = r->batch;
+    return sl_pipeline_plan(e->pipeline, err);
+}
+
+static sl_status run_entrant(referee *r, sl_entrant *e, purpose why, sl_error *err)
+{
+    SL_TRY(plan_entrant(r, e, why, err));
+    return sl_pipeline_run(e->pipeline, r->run, &e->result, err);
+}
+
+static sl_status trace_entrant(referee *r, sl_entrant *e, sl_timeline *timeline, sl_error *err)
+{
+    sl_run_params traced = *r->run;
+    sl_run_result result;
+    SL_TRY(plan_entrant(r, e, TO_TIME, err));
+    SL_TRY(sl_timeline_start(timeline, e->pipeline->plan, e->pipeline->backend, &traced, err));
+    SL_TRY(sl_pipeline_run(e->pipeline, &traced, &result, err));
+    return sl_timeline_finish(timeline, &result, err);
+}
+
+static sl_status check_entrant(referee *r, sl_contest *contest, sl_entrant *e, sl_error *err)
+{
+    const sl_graph *graph = e->pipeline->graph;
+    if (contest->count == 0) {
+        SL_TRY(run_entrant(r, &r->expected, TO_CHECK, err));
+        for (int n = 0; n < graph->count; n++)
+            contest->compared_bytes += r->expected.stand_ins[n].bytes;
+        return SL_OK;
+    }
+    sl_entrant checked = {0};
+    const sl_status status = run_entrant(r, &checked, TO_CHECK, err);
+    for (int n = graph->count - 1; n >= 0 && status == SL_OK; n--)
+        if (checked.stand_ins[n].digest != r->expected.stand_ins[n].digest)
+            e->differing = graph->vertices[n]->node.name;
+    release_entrant(&checked);
+    return status;
+}
+
+static sl_status hold_contest(referee *r, sl_contest *contest, sl_error *err)
+{
+    const sl_client *client = r->params.client;
+    contest->mute.stop = client ? client->stop : NULL;
+    r->params.client = &contest->mute;
+
+    /* A batch that fits several slots fits every schedule. */
+    r->schedule = SL_SCHEDULE_SLOTS;
+    SL_TRY(plan_entrant(r, &r->expected, TO_TIME, err));
+    SL_TRY(sl_compare_check(r->expected.pipeline->graph, err));
+    r->batch = r->expected.pipeline->plan->batch;
+    release_entrant(&r->expected);
+
+    for (; contest->count < SL_ENTRANTS; contest->count++) {
+        sl_entrant *e = &contest->entrants[contest->count];
+        r->schedule = (sl_schedule_kind)(SL_SCHEDULE_SERIAL + contest->count);
+        r->params.client = contest->count == 0 ? client : &contest->mute;
+        SL_TRY(trace_entrant(r, e, &contest->timelines[contest->count], err));
+        r->params.client = &contest->mute;
+        SL_TRY(check_entrant(r, contest, e, err));
+
+        sl_entrant timed = {0};
+        const sl_status status = run_entrant(r, &timed, TO_TIME, err);
+        e->result = timed.result;
+        release_entrant(&timed);
+        SL_TRY(status);
+    }
+    return SL_OK;
+}
+
+sl_status sl_compare_check(const sl_graph *graph, sl_error *err)
+{
+    const sl_node *endless = NULL;
+    bool ends = false;
+    for (int n = 0; n < graph->count; n++) {
+        const sl_vertex *v = graph->vertices[n];
+        const sl_source *source = &v->node.source;
+        if (v->node.stage->role != SL_SOURCE)
+            continue;
+        if (source->live || (v->claim_count > 0 && strcmp(v->claims[0].path, "-") == 0))
+            return sl_refuse(err, &v->node,
+                             "is live, but compare reads its input many times; save it to a file");
+        if (source->repeat == SL_FOREVER || source->frames == INT64_MAX)
+            endless = &v->node;
+        else
+            ends = true;
+    }
+    return ends ? SL_OK : sl_refuse(err, endless, "never ends, so compare could not finish");
+}
+
+sl_status sl_compare(const sl_pipeline_params *params, const sl_run_params *run,
+                     sl_contest *contest, sl_error *err)
+{
+    *contest = (sl_contest){0};
+    referee r = {.params = *params, .run = run};
+    const sl_status status = hold_contest(&r, contest, err);
+    release_entrant(&r.expected);
+    return status;
+}
+
+void sl_contest_release(sl_contest *contest)
+{
+    for (int n = 0; n < SL_ENTRANTS; n++) {
+        sl_timeline_release(&contest->timelines[n]);
+        release_entrant(&contest->entrants[n]);
+    }
+}
