@@ -46,7 +46,8 @@ static int edit_distance(const char *a, int a_bytes, const char *b, int b_bytes)
 }
 
 /* Lower is likelier; INT_MAX if `name` is no slip for `candidate`. A slip is wrong in at most a
- * third of its letters, or is the right name cut short or drawn out. */
+ * third of its letters, or is the right name cut short or drawn out, which ranks between one wrong
+ * letter and two: 'hanning' is 'hann', not 'hamming'. */
 static int slip_cost(sl_span name, const char *candidate)
 {
     const int typed = (int)sl_min((int64_t)sl_span_bytes(name), LONGEST_COMPARED);
@@ -54,10 +55,10 @@ static int slip_cost(sl_span name, const char *candidate)
     const int shorter = (int)sl_min(typed, meant);
     const int longer = (int)sl_max(typed, meant);
     const int distance = edit_distance(name.begin, typed, candidate, meant);
-    if (distance < longer && distance <= sl_max(1, longer / 3))
-        return distance;
     if (shorter >= 3 && strncasecmp(name.begin, candidate, (size_t)shorter) == 0)
-        return distance;
+        return LONGEST_COMPARED + distance - 1;
+    if (distance < longer && distance <= sl_max(1, longer / 3))
+        return distance * LONGEST_COMPARED;
     return INT_MAX;
 }
 

@@ -50,6 +50,19 @@ static sl_status refuse_word(const typed_value *v, const char *what, const char 
     return refuse(v, what, sl_suggest(v->text, words).text);
 }
 
+/* Lists `first` and all the words, since the nearest in spelling may be the furthest in sense. */
+static sl_status refuse_choice(const typed_value *v, const char *first, const char *const *words)
+{
+    char what[512];
+    snprintf(what, sizeof what, "%s", first);
+    for (int i = 0; words[i]; i++) {
+        const char *joint = words[i + 1] ? ", " : " or ";
+        snprintf(what + strlen(what), sizeof what - strlen(what), "%s%s", *what ? joint : "",
+                 words[i]);
+    }
+    return refuse_word(v, what, words);
+}
+
 static sl_status parse_number(const typed_value *v, sl_span text, const number_kind *kind,
                               sl_number *number)
 {
@@ -89,13 +102,8 @@ static sl_status parse_integer(const typed_value *v, int64_t *field)
         return SL_OK;
     }
     sl_number number;
-    if (words && !sl_number_parse(v->text, &number)) {
-        char what[512] = "a whole number";
-        for (int i = 0; words[i]; i++)
-            snprintf(what + strlen(what), sizeof what - strlen(what), "%s%s",
-                     words[i + 1] ? ", " : " or ", words[i]);
-        return refuse_word(v, what, words);
-    }
+    if (words && !sl_number_parse(v->text, &number))
+        return refuse_choice(v, whole_kind.noun, words);
     if (parse_number(v, v->text, &whole_kind, &number) != SL_OK ||
         check_limits(v, number.is_whole ? (long double)number.whole : number.value) != SL_OK)
         return SL_REFUSED;
@@ -190,11 +198,7 @@ static sl_status parse_switch(const typed_value *v, bool *field)
 static sl_status parse_choice(const typed_value *v, const char *const *words, int *field)
 {
     *field = sl_name_index(v->text, words);
-    if (*field >= 0)
-        return SL_OK;
-    return sl_error_at(v->err, SL_REFUSED, v->place, v->section, "'%s' cannot be '%.*s'%s",
-                       v->option->name, sl_span_shown(v->text), v->text.begin,
-                       sl_suggest(v->text, words).text);
+    return *field >= 0 ? SL_OK : refuse_choice(v, "", words);
 }
 
 static sl_status parse_type(const typed_value *v, sl_type *field)
