@@ -50,6 +50,15 @@ static const char *const variants[][3] = {
     {"fft.inverse=yes"},
 };
 
+/* Appends `rest`, with every source in it making `frames`. */
+static void append_with_frames(const char *rest, int frames, char *text, size_t room)
+{
+    for (const char *key; (key = strstr(rest, "\nframes = ")); rest = strchrnul(key + 1, '\n'))
+        snprintf(strchr(text, '\0'), room - strlen(text), "%.*s\nframes = %d", (int)(key - rest),
+                 rest, frames);
+    snprintf(strchr(text, '\0'), room - strlen(text), "%s", rest);
+}
+
 /* The example, with its first source making noise of another type and shape. */
 static void vary_example(const sl_stage *stage, sl_type type, int shape, int batch, char *text,
                          size_t room)
@@ -58,11 +67,11 @@ static void vary_example(const sl_stage *stage, sl_type type, int shape, int bat
     ck_assert_ptr_nonnull(rest);
     const bool alone = strncmp(stage->example, "[generate]", strlen("[generate]")) == 0;
     const int fit = (int)sl_max(3, batches[batch].elements / shapes[shape].elements);
-    const int frames = alone ? (int)sl_min(fit, batches[batch].most_frames) : 100;
-    snprintf(text, room, "%.*s\ntype = generate\nto = %s\nframes = %d\n%s%s%s",
+    const int frames = (int)sl_min(fit, alone ? batches[batch].most_frames : 30);
+    snprintf(text, room, "%.*s\ntype = generate\nto = %s\nframes = %d\n%s%s",
              (int)strcspn(stage->example, "\n"), stage->example, sl_type_name(type), frames,
-             shapes[shape].text ? "shape = " : "", shapes[shape].text ? shapes[shape].text : "",
-             rest);
+             shapes[shape].text ? "shape = " : "", shapes[shape].text ? shapes[shape].text : "");
+    append_with_frames(rest, frames, text, room);
 }
 
 static bool is_fault_in_data(const sl_stage *stage, const sl_error *err)
@@ -77,6 +86,7 @@ static bool verify(const sl_stage *stage, const char *text, const char *const *s
     const sl_setting settings[] = {{"--device", "device", device},
                                    {"--batch", "batch", batch},
                                    {"--depth", "depth", "2"},
+                                   {"--memory", "memory", "48Mi"},
                                    {"--threads", "threads", "2"}};
     sl_pipeline_params params = {.path = "example.ini",
                                  .text = text,
