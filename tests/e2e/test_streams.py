@@ -276,28 +276,35 @@ def test_a_slow_sink_holds_the_source_back_and_nothing_piles_up(slipstream):
     assert late_bytes - early_bytes < 8 << 20
 
 
-def test_no_missing_wait_takes_a_list_out_of_bounds(host):
+def test_count_stays_in_bounds_when_its_records_come_too_late(host):
+    # The slow branch holds count back until the host knows how many records there are.
     config = """
         [generate]
-        frames = 2000
-        [compact]
-        above = 0
-        [count]
+        frames = 40k
         on = cpu
+        [spin]
+        time = 1ms
+        on = cpu
+        [diff]
+        stream = shared
+        [discard]
+        [compact]
+        from = generate
+        on = cpu
+        [count]
+        stream = shared
         [write]
         path = counts.npy
-        [records]
-        type = write
-        from = compact
-        path = records.csv
     """
-    flags = ["--schedule", "stages", "--batch", 100, "--depth", 3]
+    flags = ["--batch", "10k", "--depth", 2]
+    plan = plan_of(host, config, *flags)
+    waiting = [plan["ops"][wait["op"]]["name"] for wait in plan["waits"]]
     host.device = "sim"
-    host.run(config, *flags)
-    right = np.load(host.folder / "counts.npy")
-    wrong = 0
-    for wait in range(len(plan_of(host, config, *flags)["waits"])):
-        for seed in (1, 2, 3):
-            host.run(config, *flags, "--drop-wait", wait + 1, "--seed", seed)
-            wrong += not np.array_equal(np.load(host.folder / "counts.npy"), right)
-    assert wrong > 0
+
+    def counts(*more):
+        host.run(config, *flags, *more)
+        return np.load(host.folder / "counts.npy")
+
+    assert counts().all()
+    dropped = ["--drop-wait", waiting.index("count") + 1]
+    assert not all(counts(*dropped, "--seed", seed).all() for seed in range(1, 9))
