@@ -188,8 +188,8 @@ typedef struct {
 /*
  * How a node walks its inputs. One step looks at `look` frames, makes `make` and moves on by
  * `advance`; `lead` (below `look`) frames of zeros precede the stream; an incomplete last step is
- * left out. A reduction sets `group` instead, to a number of frames or SL_ALL: it is shown each
- * frame once, and makes one frame a group.
+ * left out. A reduction also sets `group`, to a number of steps or SL_ALL: it is shown each step
+ * once, and makes one frame a group.
  */
 typedef struct {
     int64_t look, advance, make, lead;

@@ -38,7 +38,7 @@ int64_t sl_flow_period(const sl_graph *graph)
         if (v->node.inputs == 0 || v->makes == 0)
             continue;
         const sl_vertex *input = graph->vertices[v->from[0].node];
-        const int64_t stride = v->node.step.group ? v->node.step.group : v->node.step.advance;
+        const int64_t stride = times(v->node.step.advance, sl_max(v->node.step.group, 1));
         const int64_t own = times(input->per, stride / common_divisor(stride, input->makes));
         period = times(period, own / common_divisor(period, own));
     }
@@ -89,7 +89,8 @@ static flow through_steps(flow in, const sl_step *s)
 
 static bool keeps_pace(const sl_step *s)
 {
-    return s->group ? s->group == 1 : s->advance == 1 && s->make == 1 && s->look - s->lead == 1;
+    return (s->group == 0 || s->group == 1) && s->advance == 1 && s->make == 1 &&
+           s->look - s->lead == 1;
 }
 
 static bool same_pace(const sl_vertex *a, const sl_vertex *b, const flow *flows)
@@ -120,8 +121,6 @@ static int pace_of(const sl_graph *graph, int n, const flow *in, const flow *flo
 /* Frames that a node's own steps leave over for the next batch. */
 static int64_t left_over(const sl_step *s, const flow *in, const flow *out)
 {
-    if (s->group)
-        return 0;
     /* Only the stream's one short batch leaves more, and then no frame follows to complete it. */
     return out->regular && in->flush == 0 ? s->lead : s->look - 1;
 }
@@ -134,15 +133,16 @@ static sl_status measure_node(sl_plan *plan, int n, flow *flows, sl_error *err)
 
     const flow in = join(v, flows);
     const bool uneven = in.pace == SL_NONE && in.steady > 0;
-    flows[n] = step->group ? through_reduction(in, step->group) : through_steps(in, step);
+    const flow stepped = through_steps(in, step);
+    flows[n] = step->group ? through_reduction(stepped, step->group) : stepped;
     flows[n].pace = pace_of(plan->graph, n, &in, flows);
 
     const int64_t most_in = sl_max(in.steady, in.flush);
-    p->most_steps = step->group ? most_in : sl_divide_up(most_in, step->advance);
+    p->most_steps = sl_divide_up(most_in, step->advance);
     p->most_frames = sl_max(flows[n].steady, flows[n].flush);
     for (int i = 0; i < v->node.inputs; i++) {
         const int64_t lead = uneven ? flows[v->from[i].node].ahead + in.behind : 0;
-        p->history[i] = sl_min(left_over(step, &in, &flows[n]) + lead, HUGE_COUNT);
+        p->history[i] = sl_min(left_over(step, &in, &stepped) + lead, HUGE_COUNT);
         if (p->history[i] > 0 && v->node.in[i]->fields > 0 && sl_node_reads_inputs(&v->node))
             return sl_refuse(err, &v->node,
                              "a list cannot wait from batch to batch, as this node's other inputs "

@@ -75,7 +75,7 @@ static void add_frames(const sl_running *run, const sl_slot *slot, int n, sl_tas
     for (int i = 0; i < v->node.inputs; i++) {
         sl_frames *in = &task->work.in[i];
         *in = new_frames(run, slot, v->from[i], p->side);
-        in->frames = step->group || steps == 0 ? steps : (steps - 1) * step->advance + step->look;
+        in->frames = steps == 0 ? 0 : (steps - 1) * step->advance + step->look;
         if (v->node.in[i]->fields == 0 && steps > 0)
             in->data = (char *)in->data + sl_counts_start(graph, slot->counts, n, i) *
                                               (int64_t)sl_edge_bytes(v->node.in[i]);

@@ -18,8 +18,6 @@ static int64_t input_so_far(const sl_vertex *v, const sl_count *counts)
 
 static int64_t steps_in(const sl_step *step, int64_t frames)
 {
-    if (step->group)
-        return frames;
     const int64_t spare = frames + step->lead - step->look;
     return spare < 0 ? 0 : spare / step->advance + 1;
 }
@@ -55,7 +53,7 @@ int64_t sl_counts_start(const sl_graph *graph, const sl_count *counts, int node,
     const sl_vertex *v = graph->vertices[node];
     const sl_step *step = &v->node.step;
     const int64_t steps = counts[node].steps_before;
-    const int64_t position = step->group ? steps : steps * step->advance - step->lead;
+    const int64_t position = steps * step->advance - step->lead;
     return position - counts[v->from[input].node].made_before;
 }
 
