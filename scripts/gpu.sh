@@ -17,9 +17,9 @@ step() { # NAME COMMAND...
 run_tests() {
     for source in tests/unit/test_*.c; do
         name=$(basename "$source" .c)
-        step "$name" env SLIPSTREAM_DEVICES=cuda "build/tests/$name"
+        step "$name" env SLIPSTREAM_DEVICES=cuda CK_FORK=no "build/tests/$name"
     done
-    step pytest env SLIPSTREAM_DEVICES=cuda python3 -m pytest -q -k cuda -n auto --tb=short
+    step pytest env SLIPSTREAM_DEVICES=cuda python3 -m pytest -q -k cuda --tb=short
 }
 
 run_sanitizers() {

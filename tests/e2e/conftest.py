@@ -4,8 +4,10 @@ SLIPSTREAM names the program (build/slipstream), SLIPSTREAM_DEVICES the devices 
 (cpu,sim) and SLIPSTREAM_DATA the folder of real recordings.
 """
 
+import json
 import os
 import subprocess
+import tempfile
 import textwrap
 from pathlib import Path
 
@@ -15,6 +17,37 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("SLIPSTREAM", ROOT / "build" / "slipstream")).resolve()
 DEVICES = os.environ.get("SLIPSTREAM_DEVICES", "cpu,sim").split(",")
+
+
+class Resident:
+    """One process for many commands, since starting CUDA takes far longer than a test."""
+
+    process = None
+
+    @classmethod
+    def run(cls, arguments, folder):
+        if not cls.process:
+            program = PROGRAM.parent / "tests" / "resident"
+            cls.process = subprocess.Popen(program, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        with tempfile.NamedTemporaryFile() as out, tempfile.NamedTemporaryFile() as errors:
+            request = [str(folder), out.name, errors.name, *map(str, arguments)]
+            cls.process.stdin.write(json.dumps(request).encode() + b"\n")
+            cls.process.stdin.flush()
+            status = int(cls.process.stdout.readline() or -1)
+            done = subprocess.CompletedProcess(arguments, status, out.read(), errors.read())
+        if status < 0 or b"GPU failed" in done.stderr or b"CUDA:" in done.stderr:
+            cls.stop()  # a fault spoils CUDA for the whole process
+        return done
+
+    @classmethod
+    def stop(cls):
+        if cls.process:
+            cls.process.communicate()
+        cls.process = None
+
+
+def pytest_sessionfinish():
+    Resident.stop()
 
 
 class Slipstream:
@@ -29,15 +62,15 @@ class Slipstream:
 
     def call(self, *arguments, status=0, **options):
         """Runs any command and checks its exit status. stdout is bytes, stderr text."""
-        if "input" not in options:
-            options.setdefault("stdin", subprocess.DEVNULL)
-        done = subprocess.run(
-            [PROGRAM, *map(str, arguments)],
-            cwd=self.folder,
-            capture_output=True,
-            timeout=300,
-            **options,
-        )
+        command = [PROGRAM, *map(str, arguments)]
+        if self.device.startswith("cuda") and not options:
+            done = Resident.run(command, self.folder)
+        else:
+            if "input" not in options:
+                options.setdefault("stdin", subprocess.DEVNULL)
+            done = subprocess.run(
+                command, cwd=self.folder, capture_output=True, timeout=300, **options
+            )
         done.stderr = done.stderr.decode(errors="replace")
         assert done.returncode == status, done.stderr
         return done
