@@ -22,6 +22,7 @@ static sl_trace_writer *writer_of(const char *path)
         sl_trace_writer *write;
     } formats[] = {
         {".json", sl_trace_write_chrome},
+        {".svg", sl_trace_write_picture},
     };
     const char *extension = strrchr(path, '.');
     for (size_t f = 0; f < sizeof formats / sizeof *formats && extension; f++)

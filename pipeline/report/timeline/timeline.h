@@ -23,10 +23,10 @@ typedef enum {
 typedef enum {
     SL_USES_ISSUER,
     SL_USES_READERS,
+    SL_USES_WORKERS,
     SL_USES_UPLOAD,
     SL_USES_COMPUTE,
     SL_USES_DOWNLOAD,
-    SL_USES_WORKERS,
     SL_USES_WRITERS,
     SL_USES_COUNT
 } sl_uses;
