@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-LAYERS = ["cli", "api", "report", "run", "plan", "graph", "config", "jit", "backend", "base"]
+LAYERS = [
+    *("cli", "api", "report", "measure", "run", "plan"),
+    *("graph", "config", "jit", "backend", "base"),
+]
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)')
 
 

@@ -92,17 +92,33 @@ static sl_status open_by_name(const sl_backend_params *params, int workers, sl_b
     return SL_OK;
 }
 
+/* On a real device a model has one use: to hold the ceilings that were measured on a GPU. */
+static sl_status take_ceilings(sl_backend *b, const char *model, sl_error *err)
+{
+    if (!model || b->modelled)
+        return SL_OK;
+    if (!b->target.is_gpu)
+        return sl_refuse(err, NULL, "--model means nothing on the CPU; use it with --device sim");
+    SL_TRY(sl_model_find(model, &b->model, err));
+    if (!b->model.saved)
+        return sl_refuse(err, NULL,
+                         "--model %s works only with --device sim; on a GPU, give a file from "
+                         "'slipstream devices --measure --save FILE'",
+                         model);
+    return SL_OK;
+}
+
 sl_status sl_backend_open(const sl_backend_params *params, sl_backend **backend, sl_error *err)
 {
     const int workers = params->threads > 0 ? params->threads : sl_core_count();
     *backend = NULL;
     const sl_status status = open_by_name(params, workers, backend, err);
-    if (status != SL_OK) {
+    assert(status != SL_OK || *backend);
+    if (status != SL_OK || take_ceilings(*backend, params->model, err) != SL_OK) {
         sl_backend_close(*backend);
         *backend = NULL;
-        return status;
+        return status != SL_OK ? status : err->status;
     }
-    assert(*backend);
     if (params->threads > 0 || (*backend)->target.workers == 0)
         (*backend)->target.workers = workers;
     return SL_OK;

@@ -2,6 +2,7 @@
 #ifndef SL_BACKEND_BACKEND_H
 #define SL_BACKEND_BACKEND_H
 
+#include "backend/model.h"
 #include "base/pool.h"
 
 typedef struct sl_backend sl_backend;
@@ -96,15 +97,16 @@ struct sl_backend {
     char description[288]; /* "NVIDIA H100 80GB HBM3", "16 threads" */
     char why_no_gpu[256];  /* set if `auto` fell back on the CPU */
     sl_target target;
-    bool modelled; /* times come from a model */
-    sl_bell bell;  /* wakes `idle` */
+    bool modelled;  /* times come from a model */
+    sl_model model; /* that one; on a GPU, if it is `saved`, the ceilings that were measured */
+    sl_bell bell;   /* wakes `idle` */
 };
 
 typedef struct {
     const char *device; /* auto, cpu, sim, cuda or cuda:N */
     int threads;        /* 0 for one a core */
     uint64_t seed;      /* sim: not 0 to delay queued work at random */
-    const char *model;  /* sim: a model's name or file; NULL for a current GPU */
+    const char *model;  /* a model's name or file; NULL for a current GPU */
 } sl_backend_params;
 
 sl_status sl_backend_open(const sl_backend_params *params, sl_backend **backend, sl_error *err);

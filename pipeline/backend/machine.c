@@ -7,7 +7,7 @@
 #define GB 1e9
 
 /* Activities on one resource share its rate. */
-typedef enum { UPLOADS, DOWNLOADS, KERNELS, READS, HOST, RESOURCES } resource;
+typedef enum { UPLOADS, DOWNLOADS, STAGING, KERNELS, READS, HOST, RESOURCES } resource;
 
 /* Something under way: first its seconds pass, then its bytes move. */
 struct sl_activity {
@@ -18,6 +18,7 @@ struct sl_activity {
     sl_stream *stream; /* whose head it is; or else */
     sl_job *job;
     sl_pool *pool;
+    sl_ticket blocked; /* the job lasts at least until this is done */
 };
 
 /* The jobs that wait for a pool's threads. */
@@ -50,6 +51,16 @@ static double delay(sl_machine *m, double usual_seconds)
     return sl_queues_random(&m->queues) * (500 * US + 8 * usual_seconds);
 }
 
+static bool has_sleeper(const sl_machine *m, const sl_lane *lane)
+{
+    int sleepers = sl_pool_threads(lane->pool);
+    for (int r = 0; r < m->running_count; r++)
+        sleepers -= m->running[r].pool == lane->pool;
+    for (const sl_job *job = lane->head; job && sleepers > 0; job = job->next)
+        sleepers--;
+    return sleepers > 0;
+}
+
 void sl_machine_submit(sl_machine *m, sl_pool *pool, sl_job *job)
 {
     int l = 0;
@@ -60,7 +71,11 @@ void sl_machine_submit(sl_machine *m, sl_pool *pool, sl_job *job)
         m->lanes[l] = (sl_lane){.pool = pool};
     }
     sl_lane *lane = &m->lanes[l];
-    job->begin = m->caller + m->model.wake_us * US + delay(m, 0);
+    job->begin = m->caller + delay(m, 0);
+    if (has_sleeper(m, lane)) {
+        job->begin += sl_machine_model(m)->wake_us * US;
+        m->caller += sl_machine_model(m)->submit_us * US;
+    }
     job->next = NULL;
     *(lane->head ? &lane->tail->next : &lane->head) = job;
     lane->tail = job;
@@ -78,27 +93,31 @@ static void add_activity(sl_machine *m, sl_activity activity)
 
 static sl_activity activity_of_item(const sl_model *model, const sl_item *item)
 {
-    sl_activity a = {KERNELS, model->kernel_us * US, .most_rate = model->memory_gbps * GB};
+    const double kernel_us = item->replayed ? model->replayed_kernel_us : model->kernel_us;
+    sl_activity a = {KERNELS, kernel_us * US, .most_rate = model->memory_gbps * GB};
     if (item->kind == SL_ITEM_TASK) {
         const sl_node *node = item->task.work.node;
         const int64_t waves = sl_max(1, sl_divide_up(node->cost.blocks, model->blocks));
-        a.seconds += node->cost.seconds * (double)waves;
+        a.seconds = a.seconds * sl_task_kernels(&item->task) + node->cost.seconds * (double)waves;
         a.bytes = (double)item->task.bytes;
         a.blocks = sl_min(node->cost.blocks, model->blocks);
     } else if (!sl_copy_crosses_bus(&item->copy)) {
         a.bytes = 2.0 * (double)item->copy.bytes;
     } else {
         const bool up = item->copy.to_memory == SL_ON_DEVICE;
-        const double gbps = up ? model->upload_gbps : model->download_gbps;
-        a = (sl_activity){
-            up ? UPLOADS : DOWNLOADS, model->copy_us * US, (double)item->copy.bytes,
-            .most_rate = (sl_copy_is_pageable(&item->copy) ? model->pageable_gbps : gbps) * GB};
+        a = (sl_activity){up ? UPLOADS : DOWNLOADS, model->copy_us * US, (double)item->copy.bytes,
+                          .most_rate = (up ? model->upload_gbps : model->download_gbps) * GB};
+        if (sl_copy_is_staged(&item->copy)) {
+            a.uses = STAGING;
+            a.most_rate = (up ? model->pageable_upload_gbps : model->pageable_download_gbps) * GB;
+        }
     }
     return a;
 }
 
 static bool has_room(const sl_machine *m, const sl_activity *wanted)
 {
+    const sl_model *model = sl_machine_model(m);
     int users[RESOURCES] = {0};
     int64_t blocks = wanted->blocks;
     for (int r = 0; r < m->running_count; r++) {
@@ -106,8 +125,10 @@ static bool has_room(const sl_machine *m, const sl_activity *wanted)
         blocks += m->running[r].blocks;
     }
     if (wanted->uses == KERNELS)
-        return users[KERNELS] < m->model.kernels && blocks <= m->model.blocks;
-    return users[wanted->uses] == 0 && users[UPLOADS] + users[DOWNLOADS] < m->model.copy_engines;
+        return users[KERNELS] < model->kernels && blocks <= model->blocks;
+    if (wanted->uses == STAGING)
+        return true;
+    return users[wanted->uses] == 0 && users[UPLOADS] + users[DOWNLOADS] < model->copy_engines;
 }
 
 /* The number of the first item issued, on any stream, that has yet to start. */
@@ -124,17 +145,27 @@ static uint64_t front_of_queue(const sl_machine *m)
     return front;
 }
 
+/* When the work at the head of a stream may start, if there is room for it. */
+static double ready_time(const sl_machine *m, const sl_stream *stream)
+{
+    const sl_model *model = sl_machine_model(m);
+    const bool handed_over = (int)activity_of_item(model, stream->head).uses != stream->past.engine;
+    return fmax(fmax(stream->head->issued, stream->past.awaited + model->event_us * US),
+                stream->past.ended + (handed_over ? model->handover_us * US : 0));
+}
+
 /* Starts the oldest item that can start. */
 static bool start_item(sl_machine *m)
 {
-    const uint64_t last_allowed = m->model.one_queue ? front_of_queue(m) : UINT64_MAX;
+    const uint64_t last_allowed = sl_machine_model(m)->one_queue ? front_of_queue(m) : UINT64_MAX;
     sl_activity best = {0};
     for (sl_stream *stream = m->queues.streams; stream; stream = stream->next) {
         const sl_item *item = stream->head;
-        if (!sl_stream_has_work(stream) || item->issued > m->now || item->number > last_allowed ||
-            (best.stream && best.stream->head->number < item->number))
+        if (!sl_stream_has_work(stream) || item->number > last_allowed ||
+            (best.stream && best.stream->head->number < item->number) ||
+            ready_time(m, stream) > m->now)
             continue;
-        sl_activity activity = activity_of_item(&m->model, item);
+        sl_activity activity = activity_of_item(sl_machine_model(m), item);
         activity.stream = stream;
         if (has_room(m, &activity))
             best = activity;
@@ -155,6 +186,21 @@ static bool thread_is_busy(const sl_machine *m, const sl_pool *pool, int thread)
     return false;
 }
 
+/* Of a job that has just been run. One that states its own time moves its bytes meanwhile. */
+static sl_activity activity_of_job(const sl_machine *m, sl_job *job)
+{
+    const sl_model *model = sl_machine_model(m);
+    const double gbps = job->kind == SL_JOB_READ    ? model->read_gbps
+                        : job->kind == SL_JOB_WRITE ? model->write_gbps
+                                                    : model->compute_gbps;
+    return (sl_activity){job->kind == SL_JOB_READ ? READS : HOST,
+                         job->seconds + m->caller - m->now,
+                         fmax(0, (double)job->bytes - job->seconds * gbps * GB),
+                         gbps * GB,
+                         .job = job,
+                         .blocked = m->blocked};
+}
+
 /* A job is run as it starts, since only then is its size known. */
 static bool start_job(sl_machine *m, sl_lane *lane)
 {
@@ -169,13 +215,13 @@ static bool start_job(sl_machine *m, sl_lane *lane)
 
     const double submitter = m->caller;
     m->caller = job->begin = m->now;
+    m->in_job = true;
+    m->blocked = (sl_ticket){0};
     job->run(job);
-    const double gbps = job->kind == SL_JOB_READ    ? m->model.read_gbps
-                        : job->kind == SL_JOB_WRITE ? m->model.write_gbps
-                                                    : m->model.compute_gbps;
-    add_activity(m, (sl_activity){job->kind == SL_JOB_READ ? READS : HOST,
-                                  job->seconds + m->caller - m->now, (double)job->bytes, gbps * GB,
-                                  .job = job, .pool = lane->pool});
+    sl_activity activity = activity_of_job(m, job);
+    activity.pool = lane->pool;
+    add_activity(m, activity);
+    m->in_job = false;
     m->caller = submitter;
     return true;
 }
@@ -194,13 +240,15 @@ static void start_all(sl_machine *m)
 /* What each activity that is moving bytes gets of its resource, in bytes a second. */
 static void share_rates(const sl_machine *m, double share[RESOURCES])
 {
+    const sl_model *model = sl_machine_model(m);
     int movers[RESOURCES] = {0};
     for (int r = 0; r < m->running_count; r++)
         movers[m->running[r].uses] += m->running[r].seconds <= 0;
     const bool duplex = movers[UPLOADS] && movers[DOWNLOADS];
-    share[UPLOADS] = share[DOWNLOADS] = duplex ? m->model.duplex_gbps * GB : INFINITY;
-    share[KERNELS] = m->model.memory_gbps * GB / (double)sl_max(movers[KERNELS], 1);
-    share[READS] = m->model.all_reads_gbps * GB / (double)sl_max(movers[READS], 1);
+    share[UPLOADS] = share[DOWNLOADS] = duplex ? model->duplex_gbps * GB : INFINITY;
+    share[STAGING] = model->all_pageable_gbps * GB / (double)sl_max(movers[STAGING], 1);
+    share[KERNELS] = model->memory_gbps * GB / (double)sl_max(movers[KERNELS], 1);
+    share[READS] = model->all_reads_gbps * GB / (double)sl_max(movers[READS], 1);
     share[HOST] = INFINITY;
 }
 
@@ -212,6 +260,8 @@ static double rate_of(const sl_activity *a, const double share[RESOURCES])
 /* When an activity's seconds are over, or else its bytes. */
 static double next_change(const sl_machine *m, const sl_activity *a, const double share[RESOURCES])
 {
+    if (a->seconds <= 0 && !sl_ticket_is_done(a->blocked))
+        return INFINITY;
     return m->now + (a->seconds > 0 ? a->seconds : a->bytes / rate_of(a, share));
 }
 
@@ -220,8 +270,11 @@ static double next_arrival(const sl_machine *m)
 {
     double next = INFINITY;
     for (const sl_stream *stream = m->queues.streams; stream; stream = stream->next) {
-        if (stream->head && stream->head->issued > m->now)
-            next = fmin(next, stream->head->issued);
+        const double ready = sl_stream_has_work(stream) ? ready_time(m, stream)
+                             : stream->head             ? stream->head->issued
+                                                        : 0;
+        if (ready > m->now)
+            next = fmin(next, ready);
     }
     for (int l = 0; l < m->lane_count; l++) {
         if (m->lanes[l].head && m->lanes[l].head->begin > m->now)
@@ -236,9 +289,12 @@ static void finish(sl_machine *m, const sl_activity *a, double time)
     if (a->stream) {
         sl_item_perform(a->stream->head);
         sl_stream_end_work(&m->queues, a->stream);
+        a->stream->past.ended = time;
+        a->stream->past.engine = a->uses;
     } else {
         a->job->end = time;
-        m->news |= atomic_fetch_sub(a->job->unfinished, 1) == 1;
+        if (atomic_fetch_sub(a->job->unfinished, 1) == 1)
+            m->news = m->rung = true;
     }
 }
 
@@ -259,9 +315,9 @@ bool sl_machine_step(sl_machine *m, double until)
         const bool changes = next_change(m, &a, share) <= next;
         if (a.seconds > 0)
             a.seconds = changes ? 0 : a.seconds - (next - m->now);
-        else
+        else if (a.bytes > 0)
             a.bytes = changes ? 0 : a.bytes - (next - m->now) * rate_of(&a, share);
-        if (a.seconds <= 0 && a.bytes <= 0)
+        if (changes && a.bytes <= 0 && sl_ticket_is_done(a.blocked))
             finish(m, &a, next);
         else
             m->running[kept++] = a;

@@ -5,18 +5,32 @@
 #ifndef SL_BACKEND_MACHINE_H
 #define SL_BACKEND_MACHINE_H
 
-#include "backend/model.h"
 #include "backend/queues.h"
 
 typedef struct sl_activity sl_activity;
 typedef struct sl_lane sl_lane;
 
+/* One item on its stream. With no stream, it is done. */
+typedef struct {
+    const sl_stream *stream;
+    uint64_t number;
+} sl_ticket;
+
+static inline bool sl_ticket_is_done(sl_ticket ticket)
+{
+    return !ticket.stream || !ticket.stream->head || ticket.stream->head->number > ticket.number;
+}
+
 typedef struct {
     sl_queues queues;
-    sl_model model;
     double now;    /* the machine has been simulated up to here */
     double caller; /* the clock of the thread that is calling; it runs ahead of `now` */
     bool news;     /* an event or a job has finished since this was cleared */
+    bool rung;     /* a job has */
+
+    bool in_job;        /* the caller is a pool's thread */
+    sl_ticket blocked;  /* what that thread cannot return before */
+    double driver_free; /* when the calls that such threads have made are all served */
 
     sl_activity *running;
     int running_count, running_room;
@@ -30,14 +44,27 @@ void sl_machine_submit(sl_machine *m, sl_pool *pool, sl_job *job);
 /* Moves on to the next thing that happens, but not past `until`. False if nothing did. */
 bool sl_machine_step(sl_machine *m, double until);
 
+static inline const sl_model *sl_machine_model(const sl_machine *m)
+{
+    return &m->queues.backend.model;
+}
+
+/* A node that states its own time takes it in one kernel, and moves its bytes in another. */
+static inline int sl_task_kernels(const sl_task *task)
+{
+    return task->work.node->cost.seconds > 0 ? 2 : 1;
+}
+
 static inline bool sl_copy_crosses_bus(const sl_copy *copy)
 {
     return (copy->to_memory == SL_ON_DEVICE) != (copy->from_memory == SL_ON_DEVICE);
 }
 
-static inline bool sl_copy_is_pageable(const sl_copy *copy)
+/* The thread that asks for such a copy stages it through pinned memory, piece by piece. */
+static inline bool sl_copy_is_staged(const sl_copy *copy)
 {
-    return copy->to_memory == SL_PAGEABLE || copy->from_memory == SL_PAGEABLE;
+    return sl_copy_crosses_bus(copy) &&
+           (copy->to_memory == SL_PAGEABLE || copy->from_memory == SL_PAGEABLE);
 }
 
 #endif

@@ -2,64 +2,147 @@
 
 #include <strings.h>
 
+#define AT(field) offsetof(sl_model, field)
+const sl_model_key sl_model_keys[] = {
+    {"memory_gb", SL_MODEL_AMOUNT, AT(memory_gb), "the device's memory"},
+    {"memory_gbps", SL_MODEL_AMOUNT, AT(memory_gbps),
+     "reading it; kernels that run at once share this"},
+    {"kernel_us", SL_MODEL_TIME, AT(kernel_us), "the shortest kernel, in a stream"},
+    {"replayed_kernel_us", SL_MODEL_TIME, AT(replayed_kernel_us), "the same in a CUDA graph"},
+    {"handover_us", SL_MODEL_TIME, AT(handover_us), "a stream's pause between a copy and a kernel"},
+    {"event_us", SL_MODEL_TIME, AT(event_us), "from an event to the work that waits for it"},
+    {"round_trip_us", SL_MODEL_TIME, AT(round_trip_us), "from the host to an idle device and back"},
+    {"kernels", SL_MODEL_COUNT, AT(kernels), "that can run at once"},
+    {"blocks", SL_MODEL_COUNT, AT(blocks), "of 256 threads, that can run at once"},
+    {"one_queue", SL_MODEL_SWITCH, AT(one_queue),
+     "work starts in the order issued, whatever its stream"},
+    {"upload_gbps", SL_MODEL_AMOUNT, AT(upload_gbps), "from pinned memory"},
+    {"download_gbps", SL_MODEL_AMOUNT, AT(download_gbps), "to pinned memory"},
+    {"duplex_gbps", SL_MODEL_AMOUNT, AT(duplex_gbps), "each way, with both at once"},
+    {"pageable_upload_gbps", SL_MODEL_AMOUNT, AT(pageable_upload_gbps), "from pageable memory"},
+    {"pageable_download_gbps", SL_MODEL_AMOUNT, AT(pageable_download_gbps), "to pageable memory"},
+    {"all_pageable_gbps", SL_MODEL_AMOUNT, AT(all_pageable_gbps),
+     "the pageable copies of several threads together"},
+    {"copy_us", SL_MODEL_TIME, AT(copy_us), "the shortest copy, in a stream"},
+    {"copy_engines", SL_MODEL_COUNT, AT(copy_engines), "1 if uploads and downloads take turns"},
+    {"launch_us", SL_MODEL_TIME, AT(launch_us), "the host's time to launch a kernel"},
+    {"copy_call_us", SL_MODEL_TIME, AT(copy_call_us), "to ask for a copy"},
+    {"record_us", SL_MODEL_TIME, AT(record_us), "to record an event"},
+    {"wait_us", SL_MODEL_TIME, AT(wait_us), "to make a stream wait for one"},
+    {"query_us", SL_MODEL_TIME, AT(query_us), "to ask whether one has passed"},
+    {"replay_us", SL_MODEL_TIME, AT(replay_us), "to launch a CUDA graph"},
+    {"replay_step_us", SL_MODEL_TIME, AT(replay_step_us), "and more for each step in it"},
+    {"capture_step_us", SL_MODEL_TIME, AT(capture_step_us), "to make a CUDA graph, for each step"},
+    {"shared_call_us", SL_MODEL_TIME, AT(shared_call_us),
+     "between launches, when several threads launch at once"},
+    {"cores", SL_MODEL_COUNT, AT(cores), "of the host"},
+    {"read_gbps", SL_MODEL_AMOUNT, AT(read_gbps), "one thread reading a cached file"},
+    {"all_reads_gbps", SL_MODEL_AMOUNT, AT(all_reads_gbps), "all threads together"},
+    {"write_gbps", SL_MODEL_AMOUNT, AT(write_gbps), "one thread writing a file"},
+    {"compute_gbps", SL_MODEL_AMOUNT, AT(compute_gbps), "what a node on the CPU reads and writes"},
+    {"submit_us", SL_MODEL_TIME, AT(submit_us), "to hand a job to a sleeping thread"},
+    {"wake_us", SL_MODEL_TIME, AT(wake_us), "until that thread runs"},
+    {"spin_us", SL_MODEL_TIME, AT(spin_us), "how long the scheduler polls before it naps"},
+    {"nap_us", SL_MODEL_TIME, AT(nap_us), "its shortest nap"},
+    {"nap_share", SL_MODEL_TIME, AT(nap_share), "of any further wait, by which its naps grow"},
+    {0},
+};
+#undef AT
+
 static const sl_model current = {
     .description = "a current GPU",
     .memory_gb = 80,
-    .launch_us = 3.5,
-    .copy_call_us = 3,
-    .event_call_us = 0.6,
-    .replay_us = 4,
+    .memory_gbps = 2850,
+    .kernel_us = 2,
+    .replayed_kernel_us = 1,
+    .handover_us = 2,
+    .event_us = 2,
+    .round_trip_us = 4,
+    .kernels = 128,
+    .blocks = 132 * 8,
     .upload_gbps = 50,
     .download_gbps = 52,
     .duplex_gbps = 42,
-    .pageable_gbps = 6,
+    .pageable_upload_gbps = 6,
+    .pageable_download_gbps = 6,
+    .all_pageable_gbps = 12,
     .copy_us = 3,
     .copy_engines = 2,
-    .memory_gbps = 2850,
-    .kernel_us = 2,
-    .kernels = 128,
-    .blocks = 132 * 8,
+    .launch_us = 3.5,
+    .copy_call_us = 3,
+    .record_us = 0.6,
+    .wait_us = 0.6,
+    .query_us = 0.5,
+    .replay_us = 4,
+    .replay_step_us = 0,
+    .capture_step_us = 20,
+    .shared_call_us = 3,
     .cores = 16,
     .read_gbps = 4,
     .all_reads_gbps = 32,
     .write_gbps = 2.5,
     .compute_gbps = 8,
+    .submit_us = 2,
     .wake_us = 10,
+    .spin_us = 100,
+    .nap_us = 20,
+    .nap_share = 0.125,
 };
 
 static const sl_model early = {
     .description = "an early GPU, with one copy engine and one queue",
     .memory_gb = 3,
-    .launch_us = 5,
-    .copy_call_us = 5,
-    .event_call_us = 1,
-    .replay_us = 10,
-    .upload_gbps = 6,
-    .download_gbps = 6,
-    .duplex_gbps = 6,
-    .pageable_gbps = 2.5,
-    .copy_us = 8,
-    .copy_engines = 1,
     .memory_gbps = 140,
     .kernel_us = 5,
+    .replayed_kernel_us = 5,
+    .handover_us = 2,
+    .event_us = 2,
+    .round_trip_us = 4,
     .kernels = 16,
     .blocks = 15 * 8,
     .one_queue = true,
+    .upload_gbps = 6,
+    .download_gbps = 6,
+    .duplex_gbps = 6,
+    .pageable_upload_gbps = 2.5,
+    .pageable_download_gbps = 2.5,
+    .all_pageable_gbps = 4,
+    .copy_us = 8,
+    .copy_engines = 1,
+    .launch_us = 5,
+    .copy_call_us = 5,
+    .record_us = 1,
+    .wait_us = 1,
+    .query_us = 1,
+    .replay_us = 10,
+    .replay_step_us = 0,
+    .capture_step_us = 20,
+    .shared_call_us = 5,
     .cores = 4,
     .read_gbps = 3,
     .all_reads_gbps = 9,
     .write_gbps = 2,
     .compute_gbps = 3,
+    .submit_us = 2,
     .wake_us = 10,
+    .spin_us = 100,
+    .nap_us = 20,
+    .nap_share = 0.125,
 };
+
+double sl_model_value(const sl_model *model, const sl_model_key *key)
+{
+    const void *field = (const char *)model + key->offset;
+    if (key->type == SL_MODEL_SWITCH)
+        return *(const bool *)field;
+    return key->type == SL_MODEL_COUNT ? *(const int *)field : *(const double *)field;
+}
 
 sl_status sl_model_find(const char *name, sl_model *model, sl_error *err)
 {
-    if (!name || strcasecmp(name, "current") == 0)
-        *model = current;
-    else if (strcasecmp(name, "early") == 0)
-        *model = early;
-    else
-        return sl_refuse(err, NULL, "unknown model '%s'; use current or early", name);
-    return SL_OK;
+    const bool is_early = name && strcasecmp(name, "early") == 0;
+    *model = is_early ? early : current;
+    if (!name || is_early || strcasecmp(name, "current") == 0)
+        return SL_OK;
+    return sl_model_load(name, model, err);
 }

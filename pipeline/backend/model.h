@@ -1,34 +1,51 @@
-/* The machine that `sim` pretends to be. Times are in microseconds, rates in GB/s. */
+/* The machine that `sim` pretends to be, and the file in which `devices --measure` saves one. */
 #ifndef SL_BACKEND_MODEL_H
 #define SL_BACKEND_MODEL_H
 
 #include "base/error.h"
 
+#include <jansson.h>
+
+/* Times are in microseconds, rates in GB/s. sl_model_keys says what each field means. */
 typedef struct {
-    char description[128];
-    double memory_gb;
+    char description[256];
+    bool saved; /* it came from a file */
 
-    /* What a call costs the thread that makes it. */
-    double launch_us, copy_call_us, event_call_us, replay_us;
+    double memory_gb, memory_gbps;
+    double kernel_us, replayed_kernel_us, handover_us, event_us, round_trip_us;
+    int kernels, blocks;
+    bool one_queue;
 
-    /* The bus. A pageable copy also holds up the thread that asks for it. */
-    double upload_gbps, download_gbps, duplex_gbps, pageable_gbps;
-    double copy_us; /* before the first byte moves */
+    double upload_gbps, download_gbps, duplex_gbps;
+    double pageable_upload_gbps, pageable_download_gbps, all_pageable_gbps;
+    double copy_us;
     int copy_engines;
 
-    /* Kernels that run at once share the memory's rate. */
-    double memory_gbps;
-    double kernel_us;    /* the shortest */
-    int kernels, blocks; /* that can run at once */
-    bool one_queue;      /* work starts in the order issued, whatever its stream */
+    double launch_us, copy_call_us, record_us, wait_us, query_us;
+    double replay_us, replay_step_us, capture_step_us, shared_call_us;
 
-    /* The host. */
     int cores;
-    double read_gbps, all_reads_gbps, write_gbps, compute_gbps; /* one thread's, but the second */
-    double wake_us;                                             /* of a sleeping thread */
+    double read_gbps, all_reads_gbps, write_gbps, compute_gbps;
+    double submit_us, wake_us, spin_us, nap_us, nap_share;
 } sl_model;
 
-/* `name` may be NULL, for a current GPU. */
+typedef enum { SL_MODEL_AMOUNT, SL_MODEL_TIME, SL_MODEL_COUNT, SL_MODEL_SWITCH } sl_model_type;
+
+typedef struct {
+    const char *name;   /* NULL ends the table */
+    sl_model_type type; /* the first two are doubles, and only a time may be 0 */
+    size_t offset;
+    const char *help;
+} sl_model_key;
+
+extern const sl_model_key sl_model_keys[];
+double sl_model_value(const sl_model *model, const sl_model_key *key);
+
+/* `name` is "current", "early", the path of a saved model, or NULL for "current". */
 sl_status sl_model_find(const char *name, sl_model *model, sl_error *err);
+
+/* model_file.c. The keys that the file leaves out keep the values that `model` has. */
+sl_status sl_model_load(const char *path, sl_model *model, sl_error *err);
+json_t *sl_model_json(const sl_model *model);
 
 #endif

@@ -1,5 +1,6 @@
 #include "backend/queues.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -47,7 +48,9 @@ bool sl_stream_settle(sl_queues *q, sl_stream *stream, double now)
             item->event->time = now;
             stream->opening = item->event->kind == SL_EVENT_BEGIN ? item->event : NULL;
             recorded = true;
-        } else if (item->kind != SL_ITEM_WAIT || item->event->completed < item->record) {
+        } else if (item->kind == SL_ITEM_WAIT && item->event->completed >= item->record) {
+            stream->past.awaited = fmax(stream->past.awaited, item->event->time);
+        } else {
             break;
         }
     }
@@ -114,6 +117,8 @@ sl_status sl_queues_push(sl_queues *q, sl_stream *stream, const sl_item *item, s
         q->pushed(q, stream, queued);
     }
     pthread_mutex_unlock(&q->mutex);
+    if (queued && item->kind == SL_ITEM_COPY && q->copy_pushed)
+        q->copy_pushed(q, stream);
     return queued ? SL_OK : sl_out_of_memory(err);
 }
 

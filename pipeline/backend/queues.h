@@ -33,6 +33,11 @@ struct sl_stream {
     bool busy;         /* the head is being served */
     sl_event *opening; /* an SL_EVENT_BEGIN that gets its true time when the next work starts */
     sl_recording *capture;
+    struct {
+        double awaited; /* when the last event that it waited for passed */
+        double ended;   /* its last work */
+        int engine;     /* that did that work */
+    } past;             /* for `sim` */
     sl_stream *next;
 };
 
@@ -44,6 +49,8 @@ typedef struct sl_queues {
     uint64_t issued;
     uint64_t random; /* not 0 to shuffle the steps of a recording */
     void (*pushed)(struct sl_queues *q, sl_stream *stream, sl_item *item);
+    /* Optional. Follows the push of a copy, without the mutex, to hold up its caller. */
+    void (*copy_pushed)(struct sl_queues *q, sl_stream *stream);
 } sl_queues;
 
 void sl_queues_init(sl_queues *q, void (*pushed)(sl_queues *, sl_stream *, sl_item *));
@@ -82,6 +89,8 @@ sl_status sl_queues_event_time(sl_backend *b, sl_event *event, double *seconds, 
 sl_status sl_queues_push(sl_queues *q, sl_stream *stream, const sl_item *item, sl_error *err);
 
 /* recording.c */
+int sl_recording_steps(const sl_recording *recording);
+bool sl_recording_is_new(const sl_recording *recording); /* it was never replayed */
 sl_status sl_recording_add(sl_recording *recording, const sl_item *item, sl_error *err);
 sl_status sl_queues_capture_begin(sl_backend *b, sl_stream *stream, int steps, sl_error *err);
 sl_status sl_queues_capture_step(sl_backend *b, sl_stream *stream, const int *after, int count,

@@ -9,7 +9,7 @@ typedef struct {
     int first_item, item_count;
     int *after;
     int after_count;
-    bool pushed; /* during a replay */
+    bool pushed; /* in the latest replay */
 } step;
 
 struct sl_recording {
@@ -59,6 +59,16 @@ sl_status sl_queues_capture_end(sl_backend *b, sl_stream *stream, sl_recording *
     *recording = stream->capture;
     stream->capture = NULL;
     return SL_OK;
+}
+
+int sl_recording_steps(const sl_recording *recording)
+{
+    return recording->step_count;
+}
+
+bool sl_recording_is_new(const sl_recording *recording)
+{
+    return recording->step_count > 0 && !recording->steps[0].pushed;
 }
 
 static bool may_go(const sl_recording *recording, const step *s)

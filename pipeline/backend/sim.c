@@ -6,36 +6,46 @@
 #include <string.h>
 
 #define US 1e-6
+#define POLL_SECONDS 1e-6 /* the least by which waiting moves the clock on */
 
 /* As floats these bytes are NaN, so that what is read too early spoils all that follows. */
 enum { POISON = 0xff };
 
-static double call_seconds(const sl_model *model, const sl_item *item)
+static double call_us(const sl_model *model, const sl_item *item)
 {
-    if (item->replayed)
-        return 0;
-    if (item->kind == SL_ITEM_TASK)
-        return model->launch_us * US;
-    return (item->kind == SL_ITEM_COPY ? model->copy_call_us : model->event_call_us) * US;
+    switch (item->kind) {
+    case SL_ITEM_TASK:
+        return model->launch_us * sl_task_kernels(&item->task);
+    case SL_ITEM_COPY:
+        return model->copy_call_us;
+    case SL_ITEM_RECORD:
+        return model->record_us;
+    default:
+        return model->wait_us;
+    }
+}
+
+/* Threads take turns in the driver, for the part of each call that a launch has there. */
+static void charge_call(sl_machine *m, const sl_item *item)
+{
+    const sl_model *model = sl_machine_model(m);
+    const double us = call_us(model, item);
+    m->caller += us * US;
+    if (m->in_job && model->launch_us > 0) {
+        m->driver_free =
+            fmax(m->driver_free, m->now) + us / model->launch_us * model->shared_call_us * US;
+        m->caller = fmax(m->caller, m->driver_free);
+    }
 }
 
 static void pushed(sl_queues *q, sl_stream *stream, sl_item *item)
 {
     (void)stream;
     sl_machine *m = (sl_machine *)q;
-    m->caller += call_seconds(&m->model, item);
-    item->issued = m->caller;
-    if (item->kind == SL_ITEM_COPY && sl_copy_crosses_bus(&item->copy) &&
-        sl_copy_is_pageable(&item->copy))
-        m->caller += (double)item->copy.bytes / (m->model.pageable_gbps * 1e9);
-}
-
-static sl_status sim_replay(sl_backend *b, sl_stream *stream, sl_recording *recording,
-                            sl_error *err)
-{
-    sl_machine *m = (sl_machine *)b;
-    m->caller += m->model.replay_us * US;
-    return sl_queues_replay(b, stream, recording, err);
+    if (!item->replayed)
+        charge_call(m, item);
+    const bool is_work = item->kind == SL_ITEM_TASK || item->kind == SL_ITEM_COPY;
+    item->issued = m->caller + (is_work ? sl_machine_model(m)->round_trip_us * US : 0);
 }
 
 static void catch_up(sl_machine *m, double until)
@@ -44,23 +54,76 @@ static void catch_up(sl_machine *m, double until)
         continue;
 }
 
+/* A staged copy holds up its caller until the stream has reached it and it is done. */
+static void copy_pushed(sl_queues *q, sl_stream *stream)
+{
+    sl_machine *m = (sl_machine *)q;
+    if (!sl_copy_is_staged(&stream->tail->copy))
+        return;
+    const sl_ticket ticket = {stream, stream->tail->number};
+    if (m->in_job) {
+        m->blocked = ticket;
+        return;
+    }
+    while (!sl_ticket_is_done(ticket) && sl_machine_step(m, INFINITY))
+        continue;
+    m->caller = fmax(m->caller, m->now);
+}
+
+/* The first replay also pays for making the graph. */
+static sl_status sim_replay(sl_backend *b, sl_stream *stream, sl_recording *recording,
+                            sl_error *err)
+{
+    const double step_us =
+        b->model.replay_step_us + (sl_recording_is_new(recording) ? b->model.capture_step_us : 0);
+    ((sl_machine *)b)->caller +=
+        (b->model.replay_us + step_us * sl_recording_steps(recording)) * US;
+    return sl_queues_replay(b, stream, recording, err);
+}
+
 static sl_status sim_query(sl_backend *b, sl_event *event, bool *done, sl_error *err)
 {
     sl_machine *m = (sl_machine *)b;
+    m->caller += b->model.query_us * US;
     catch_up(m, m->caller);
     return sl_queues_query(b, event, done, err);
 }
 
+/* Runs the machine until `*flag` is set, or else up to `until`, and the caller with it. */
+static void run_until(sl_machine *m, const bool *flag, double until)
+{
+    while (!*flag && sl_machine_step(m, until))
+        continue;
+    m->caller = *flag || isinf(until) ? fmax(m->caller, m->now) : until;
+}
+
+/* Only a job's bell ends a nap early, and waking takes time. */
+static void nap(sl_machine *m, double seconds)
+{
+    const double until = m->caller + seconds;
+    catch_up(m, m->caller);
+    if (!m->rung) {
+        run_until(m, &m->rung, until);
+        if (m->rung)
+            m->caller = fmin(m->caller + sl_machine_model(m)->wake_us * US, until);
+        else if (isinf(until))
+            sl_real_sleep(&m->queues.backend); /* for a live source, which is read in real time */
+    }
+    m->rung = false;
+}
+
+/* As on a GPU, the scheduler polls for a while, and then naps for longer and longer. */
 static void sim_idle(sl_backend *b, double idle_seconds, bool device_busy)
 {
-    (void)idle_seconds, (void)device_busy;
     sl_machine *m = (sl_machine *)b;
-    while (!m->news && sl_machine_step(m, INFINITY))
-        continue;
-    if (!m->news)
-        sl_real_sleep(b); /* only a live source, which is read in real time, is left to wait for */
+    const double overdue = idle_seconds - b->model.spin_us * US;
+    if (!device_busy)
+        nap(m, INFINITY);
+    else if (overdue >= 0)
+        nap(m, fmax(b->model.nap_us * US + b->model.nap_share * overdue, POLL_SECONDS));
+    else
+        run_until(m, &m->news, m->caller + fmax(-overdue, POLL_SECONDS));
     m->news = false;
-    m->caller = fmax(m->caller, m->now);
 }
 
 static sl_status sim_finish(sl_backend *b, sl_error *err)
@@ -88,7 +151,9 @@ static double sim_now(sl_backend *b)
 
 static void sim_submit(sl_backend *b, sl_pool *pool, sl_job *job)
 {
-    sl_machine_submit((sl_machine *)b, pool, job);
+    sl_machine *m = (sl_machine *)b;
+    catch_up(m, m->caller);
+    sl_machine_submit(m, pool, job);
 }
 
 static void sim_close(sl_backend *b)
@@ -108,17 +173,18 @@ sl_status sl_sim_open(const sl_backend_params *params, sl_backend **backend, sl_
     if (!m)
         return sl_out_of_memory(err);
     sl_queues_init(&m->queues, pushed);
+    m->queues.copy_pushed = copy_pushed;
     m->queues.random = params->seed * UINT64_C(0x9e3779b97f4a7c15);
     sl_backend *b = *backend = &m->queues.backend;
-    SL_TRY(sl_model_find(params->model, &m->model, err));
+    SL_TRY(sl_model_find(params->model, &b->model, err));
 
     snprintf(b->name, sizeof b->name, "sim");
-    snprintf(b->description, sizeof b->description, "a model of %s", m->model.description);
+    snprintf(b->description, sizeof b->description, "a model of %s", b->model.description);
     b->modelled = true;
     b->target = (sl_target){
         .has_own_memory = true,
-        .workers = m->model.cores,
-        .memory_bytes = (size_t)fmin(m->model.memory_gb * 1e9, (double)sl_host_memory_bytes() / 2),
+        .workers = b->model.cores,
+        .memory_bytes = (size_t)fmin(b->model.memory_gb * 1e9, (double)sl_host_memory_bytes() / 2),
     };
     return SL_OK;
 }

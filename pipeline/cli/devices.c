@@ -1,10 +1,19 @@
 #include "cli/commands.h"
 
+#include "report/json.h"
+#include "report/measurement.h"
 #include "report/units.h"
 
-static void print_gpu(int index, const sl_gpu_facts *gpu)
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void print_gpu(int index, const sl_gpu_facts *gpu, const char *remark)
 {
-    printf("cuda:%-3d %s%s\n", index, gpu->name, index == 0 ? "; auto takes this" : "");
+    printf("cuda:%-3d %s%s\n", index, gpu->name, remark);
     printf("         compute capability %d.%d, %s of memory, %s of L2 cache\n", gpu->major,
            gpu->minor, sl_figure_bytes(gpu->memory_bytes).text,
            sl_figure_bytes(gpu->l2_bytes).text);
@@ -15,32 +24,182 @@ static void print_gpu(int index, const sl_gpu_facts *gpu)
            sl_figure_bytes(gpu->limits.shared_bytes_per_block).text);
 }
 
-static sl_status print_backend(const char *name, bool is_default, sl_error *err)
+static void print_backend(const sl_backend *backend, const char *remark)
 {
-    sl_backend *backend;
-    SL_TRY(sl_backend_open(&(sl_backend_params){.device = name}, &backend, err));
-    printf("%-8s %s%s\n", backend->name, backend->description,
-           is_default ? "; auto takes this" : "");
+    const sl_model *model = &backend->model;
+    printf("%-8s %s%s\n", backend->name, backend->description, remark);
     printf("         a run takes up to %s of memory, unless --memory says otherwise\n",
            sl_figure_bytes(backend->target.memory_bytes).text);
+    if (!backend->modelled)
+        return;
+    printf("         %s and %s at once, %s, %s\n", sl_figure_things(model->kernels, "kernel").text,
+           sl_figure_things(model->blocks, "block").text,
+           sl_figure_things(model->copy_engines, "copy engine").text,
+           model->one_queue ? "one queue for all streams" : "a queue for each stream");
+    puts("         runs the CPU's code, and models its times; --model picks the GPU");
+}
+
+static sl_status list_all(const char *model, sl_error *err)
+{
+    const char *const is_default = "; auto takes this";
+    sl_backend *cpu = NULL, *sim = NULL;
+    if (sl_backend_open(&(sl_backend_params){"sim", .model = model}, &sim, err) == SL_OK &&
+        sl_backend_open(&(sl_backend_params){.device = "cpu"}, &cpu, err) == SL_OK) {
+        sl_error why = {0};
+        const int gpus = sl_gpu_count(&why);
+        if (gpus == 0)
+            printf("cuda     none: %s\n", why.message);
+        sl_gpu_facts gpu;
+        for (int index = 0; index < gpus && sl_gpu_describe(index, &gpu, err) == SL_OK; index++)
+            print_gpu(index, &gpu, index == 0 ? is_default : "");
+        print_backend(cpu, gpus == 0 ? is_default : "");
+        print_backend(sim, "");
+    }
+    sl_backend_close(cpu);
+    sl_backend_close(sim);
+    return err->status;
+}
+
+/* ---- The files of --measure ------------------------------------------------------------------ */
+
+typedef struct {
+    const char *flag, *path;
+    FILE *file;
+    bool is_new;
+    struct stat status;
+} output;
+
+static sl_status fail_output(const output *o, sl_error *err)
+{
+    return sl_fail(err, NULL, "%s: cannot write '%s': %s", o->flag, o->path, strerror(errno));
+}
+
+/* Proves that the file can be written, but leaves one that is there as it is. */
+static sl_status open_output(const sl_arguments *arguments, sl_flag_id flag, output *o,
+                             sl_error *err)
+{
+    *o = (output){sl_flags[flag].name, .path = sl_argument(arguments, flag)};
+    if (!o->path)
+        return SL_OK;
+    if (strcmp(o->path, "-") == 0)
+        return sl_refuse(err, NULL, "%s needs a file; standard output has the tables", o->flag);
+    o->is_new = access(o->path, F_OK) != 0;
+    o->file = fopen(o->path, "ae");
+    return o->file && fstat(fileno(o->file), &o->status) == 0 ? SL_OK : fail_output(o, err);
+}
+
+static bool is_same_file(const output *a, const output *b)
+{
+    return a->file && b->file && S_ISREG(a->status.st_mode) &&
+           a->status.st_dev == b->status.st_dev && a->status.st_ino == b->status.st_ino;
+}
+
+/* Is there a file to write? It is then empty. */
+static bool start_output(output *o, sl_error *err)
+{
+    if (!o->file || err->status != SL_OK)
+        return false;
+    o->is_new = false;
+    if (S_ISREG(o->status.st_mode) && ftruncate(fileno(o->file), 0) != 0)
+        fail_output(o, err);
+    return err->status == SL_OK;
+}
+
+static void close_output(const output *o, sl_error *err)
+{
+    if (!o->file)
+        return;
+    const bool failed = ferror(o->file);
+    if (fclose(o->file) != 0 || failed)
+        fail_output(o, err);
+    if (o->is_new)
+        unlink(o->path);
+}
+
+/* ---- One device ------------------------------------------------------------------------------ */
+
+/* `gpu` is filled in for a real one. */
+static sl_status print_device(const sl_backend *backend, sl_gpu_facts *gpu, sl_error *err)
+{
+    if (!backend->target.is_gpu) {
+        print_backend(backend, "");
+        if (backend->why_no_gpu[0])
+            printf("         auto took the CPU: %s\n", backend->why_no_gpu);
+        return SL_OK;
+    }
+    const int index = (int)strtol(backend->name + strlen("cuda:"), NULL, 10);
+    SL_TRY(sl_gpu_describe(index, gpu, err));
+    print_gpu(index, gpu, "");
+    return SL_OK;
+}
+
+static sl_status measure_into(sl_backend *backend, output *save, output *mountain, sl_error *err)
+{
+    if (is_same_file(save, mountain))
+        return sl_refuse(err, NULL, "--save and --mountain name the same file");
+    sl_gpu_facts gpu;
+    sl_measurement result;
+    SL_TRY(print_device(backend, &gpu, err));
+    fflush(stdout);
+    SL_TRY(sl_measure(backend, backend->target.is_gpu ? &gpu : NULL, &result, err));
+    sl_measurement_write_text(stdout, &result);
     if (backend->modelled)
-        puts("         runs the CPU's code, and models its times; --model picks the GPU");
-    sl_backend_close(backend);
+        puts("\nThese figures are modelled, not measured, and the model has no cache.");
+    if (start_output(save, err))
+        sl_json_write(save->file, sl_model_json(&result.model), err);
+    if (start_output(mountain, err))
+        sl_mountain_write_svg(mountain->file, &result, backend);
+    return err->status;
+}
+
+static sl_status measure(const sl_arguments *arguments, sl_backend *backend, sl_error *err)
+{
+    if (sl_argument(arguments, SL_FLAG_SAVE) && !backend->target.has_own_memory)
+        return sl_refuse(err, NULL, "--save: a model describes a GPU, and this is the CPU%s%s",
+                         backend->why_no_gpu[0] ? ": " : "", backend->why_no_gpu);
+    output save = {0}, mountain = {0};
+    if (open_output(arguments, SL_FLAG_SAVE, &save, err) == SL_OK &&
+        open_output(arguments, SL_FLAG_MOUNTAIN, &mountain, err) == SL_OK)
+        measure_into(backend, &save, &mountain, err);
+    close_output(&save, err);
+    close_output(&mountain, err);
+    return err->status;
+}
+
+static sl_status check_flags(const sl_arguments *arguments, sl_error *err)
+{
+    const char *mountain = sl_argument(arguments, SL_FLAG_MOUNTAIN);
+    const char *device = sl_argument(arguments, SL_FLAG_DEVICE);
+    const bool measures = sl_argument(arguments, SL_FLAG_MEASURE);
+    if (!measures && (mountain || sl_argument(arguments, SL_FLAG_SAVE)))
+        return sl_refuse(err, NULL, "%s needs --measure", mountain ? "--mountain" : "--save");
+    const char *extension = mountain ? strrchr(mountain, '.') : ".svg";
+    if (!extension || strcasecmp(extension, ".svg") != 0)
+        return sl_refuse(err, NULL, "--mountain draws an SVG, so '%s' must end in .svg", mountain);
+    const bool reaches_sim = device ? strcasecmp(device, "sim") == 0 : !measures;
+    if (sl_argument(arguments, SL_FLAG_MODEL) && !reaches_sim)
+        return sl_refuse(err, NULL,
+                         "devices takes --model only with --device sim; to write a "
+                         "model, use --measure --save FILE");
     return SL_OK;
 }
 
 sl_status sl_command_devices(const sl_arguments *arguments, sl_error *err)
 {
-    (void)arguments;
-    sl_error why = {0};
-    const int gpus = sl_gpu_count(&why);
-    if (gpus == 0)
-        printf("cuda     none: %s\n", why.message);
-    for (int index = 0; index < gpus; index++) {
-        sl_gpu_facts gpu;
-        SL_TRY(sl_gpu_describe(index, &gpu, err));
-        print_gpu(index, &gpu);
-    }
-    SL_TRY(print_backend("cpu", gpus == 0, err));
-    return print_backend("sim", false, err);
+    const char *device = sl_argument(arguments, SL_FLAG_DEVICE);
+    const char *model = sl_argument(arguments, SL_FLAG_MODEL);
+    const bool measures = sl_argument(arguments, SL_FLAG_MEASURE);
+    SL_TRY(check_flags(arguments, err));
+    if (!device && !measures)
+        return list_all(model, err);
+
+    sl_backend *backend;
+    SL_TRY(sl_backend_open(&(sl_backend_params){device ? device : "auto", .model = model}, &backend,
+                           err));
+    if (measures)
+        measure(arguments, backend, err);
+    else
+        print_device(backend, &(sl_gpu_facts){0}, err);
+    sl_backend_close(backend);
+    return err->status;
 }

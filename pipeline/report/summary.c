@@ -1,5 +1,6 @@
 #include "report/summary.h"
 
+#include "report/ceiling.h"
 #include "report/json.h"
 #include "report/units.h"
 
@@ -76,6 +77,29 @@ static void write_output(void *out, const char *path)
         fprintf(out, "wrote     %s\n", path);
 }
 
+static void write_ceiling(FILE *out, const sl_summary *s)
+{
+    const sl_backend *b = s->backend;
+    const sl_ceiling ceiling = sl_ceiling_of(s->plan, b, s->result);
+    if (!ceiling.name)
+        return;
+    fprintf(
+        out, "ceiling   %.*f%% of the %s that %s allows", ceiling.share < 0.1, 100 * ceiling.share,
+        sl_figure_scaled((double)s->result->bytes_in / ceiling.seconds, "B/s").text, ceiling.text);
+    if (!b->modelled && strcmp(b->description, b->model.description) != 0)
+        fprintf(out, " on %s, which is not this GPU", b->model.description);
+    fputs(b->modelled ? " (modelled)\n" : "\n", out);
+}
+
+static json_t *ceiling_json(const sl_summary *s)
+{
+    const sl_ceiling ceiling = sl_ceiling_of(s->plan, s->backend, s->result);
+    if (!ceiling.name)
+        return json_null();
+    return json_pack("{ss sf sf}", "set_by", ceiling.name, "seconds", ceiling.seconds, "share",
+                     ceiling.share);
+}
+
 void sl_summary_write_text(FILE *out, const sl_summary *summary)
 {
     const sl_plan *plan = summary->plan;
@@ -88,6 +112,7 @@ void sl_summary_write_text(FILE *out, const sl_summary *summary)
     if (limiting_node(summary))
         fprintf(out, "%s [%s]", limits[summary->result->limit].of, limiting_node(summary));
     fputs(summary->backend->modelled ? " (modelled)\n" : "\n", out);
+    write_ceiling(out, summary);
 }
 
 static void append_output(void *array, const char *path)
@@ -125,6 +150,7 @@ sl_status sl_summary_write_json(FILE *out, const sl_summary *summary, sl_error *
                                   "max", r->latency_us.max));
     sl_json_set_text(root, "limit", limits[r->limit].name);
     sl_json_set_text(root, "limit_node", limiting_node(summary));
+    json_object_set_new(root, "ceiling", ceiling_json(summary));
     json_object_set_new(root, "outputs", outputs);
     return sl_json_write(out, root, err);
 }

@@ -81,6 +81,7 @@ def test_the_manual_has_every_command_and_flag(host):
         ("run job.ini --device sim --seed 18446744073709551616", "--seed needs a whole number"),
         ("run job.ini --device sim --model late", "unknown model 'late'"),
         ("run job.ini --seed 0", "--seed works only with --device sim"),
+        ("run job.ini --device cpu --model early", "--model means nothing on the CPU"),
         ("run job.ini --device cpu --drop-wait 1", "--drop-wait works only with --device sim"),
         ("run job.ini --report ./out.npy", "same file"),
         ("run job.ini --report job.ini", "the config itself"),

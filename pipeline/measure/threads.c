@@ -1,0 +1,134 @@
+/* How the host's threads sleep and wake, and how they share the device's driver. */
+#include "measure/rig.h"
+
+#include <math.h>
+
+enum { LAUNCHES = 128, PAGEABLE_BYTES = 8 << 20 };
+
+#define LONG_WAIT_US 2000.0
+
+/* How long the scheduler naps once it has waited for the device this long. */
+static double nap_trial(sl_rig *rig, const void *waited_seconds)
+{
+    sl_backend *b = rig->backend;
+    sl_rig_hold(rig, 0);
+    b->calls->idle(b, *(const double *)waited_seconds, true); /* takes any ring that is left */
+    const double start = sl_rig_now(rig);
+    b->calls->idle(b, *(const double *)waited_seconds, true);
+    const double seconds = sl_rig_now(rig) - start;
+    sl_rig_await(rig, 0);
+    return seconds;
+}
+
+static double nap_us(sl_rig *rig, int trials, double waited_us)
+{
+    return 1e6 * sl_rig_median(rig, trials, nap_trial, &(double){waited_us * 1e-6});
+}
+
+/* The wait at which naps begin. A poll returns within a microsecond or two, and no nap does. */
+static double find_spin_us(sl_rig *rig)
+{
+    const double longest_poll_us = 3;
+    double polls_us = 0, naps_us = LONG_WAIT_US;
+    while (naps_us - polls_us > 2) {
+        const double between_us = (polls_us + naps_us) / 2;
+        if (nap_us(rig, 3, between_us) < longest_poll_us)
+            polls_us = between_us;
+        else
+            naps_us = between_us;
+    }
+    return naps_us;
+}
+
+static void measure_naps(sl_rig *rig, sl_model *m)
+{
+    if (!rig->backend->modelled) /* `sim` skips over its polls, so they cannot be timed */
+        m->spin_us = find_spin_us(rig);
+    m->nap_us = nap_us(rig, 21, m->spin_us);
+    m->nap_share = fmax(0, nap_us(rig, 21, m->spin_us + LONG_WAIT_US) - m->nap_us) / LONG_WAIT_US;
+}
+
+static void do_nothing(sl_job *job)
+{
+    (void)job;
+}
+
+/* Long enough for other threads to fall asleep, as they do between batches. */
+static void rest(sl_rig *rig)
+{
+    sl_rig_copy(rig, 0, SL_BUS_UP, PAGEABLE_BYTES, 0);
+    sl_rig_await(rig, 0);
+}
+
+/* Two threads wake: the pool's, and then the caller. */
+static double errand_trial(sl_rig *rig, const void *pool)
+{
+    rest(rig);
+    return sl_rig_run_jobs(rig, *(sl_pool *const *)pool, (sl_job){do_nothing, .kind = SL_JOB_ISSUE},
+                           NULL);
+}
+
+static double submit_trial(sl_rig *rig, const void *pool)
+{
+    sl_backend *b = rig->backend;
+    atomic_int unfinished = 1;
+    sl_job job = {do_nothing, &unfinished, .kind = SL_JOB_ISSUE};
+    rest(rig);
+    const double start = sl_rig_now(rig);
+    b->calls->submit(b, *(sl_pool *const *)pool, &job);
+    const double seconds = sl_rig_now(rig) - start;
+    while (atomic_load(&unfinished) > 0)
+        b->calls->idle(b, 0, false);
+    return seconds;
+}
+
+static void launch_many(sl_job *job)
+{
+    sl_rig_job *j = (sl_rig_job *)job;
+    j->rig.backend->calls->enter(j->rig.backend, &j->err);
+    for (int i = 0; i < LAUNCHES; i++)
+        sl_rig_launch_nothing(&j->rig, j->number);
+}
+
+static void copy_both_ways(sl_job *job)
+{
+    sl_rig_job *j = (sl_rig_job *)job;
+    j->rig.backend->calls->enter(j->rig.backend, &j->err);
+    sl_rig_copy(&j->rig, j->number, SL_BUS_PAGEABLE_UP, PAGEABLE_BYTES, j->number);
+    sl_rig_copy(&j->rig, j->number, SL_BUS_PAGEABLE_DOWN, PAGEABLE_BYTES,
+                SL_RIG_STREAMS + j->number);
+}
+
+typedef struct {
+    sl_pool *pool; /* a thread for each stream */
+    void (*run)(sl_job *job);
+} crowd;
+
+static double crowd_trial(sl_rig *rig, const void *context)
+{
+    const crowd *c = context;
+    const double seconds =
+        sl_rig_run_jobs(rig, c->pool, (sl_job){c->run, .kind = SL_JOB_ISSUE}, NULL);
+    for (int s = 0; s < SL_RIG_STREAMS; s++)
+        sl_rig_await(rig, s);
+    return seconds;
+}
+
+void sl_measure_threads(sl_rig *rig, sl_model *m)
+{
+    sl_pool *one = NULL, *many = NULL;
+    if (rig->err->status == SL_OK &&
+        sl_pool_create(1, &rig->backend->bell, &one, rig->err) == SL_OK &&
+        sl_pool_create(SL_RIG_STREAMS, &rig->backend->bell, &many, rig->err) == SL_OK) {
+        measure_naps(rig, m);
+        m->submit_us = 1e6 * sl_rig_median(rig, 31, submit_trial, &one);
+        m->wake_us = 1e6 * sl_rig_median(rig, 63, errand_trial, &one) / 2;
+        const double launches_us =
+            1e6 * sl_rig_median(rig, 9, crowd_trial, &(crowd){many, launch_many});
+        m->shared_call_us = fmax(0, launches_us - 2 * m->wake_us) / (SL_RIG_STREAMS * LAUNCHES);
+        m->all_pageable_gbps = 2e-9 * SL_RIG_STREAMS * PAGEABLE_BYTES /
+                               sl_rig_median(rig, 5, crowd_trial, &(crowd){many, copy_both_ways});
+    }
+    sl_pool_destroy(one);
+    sl_pool_destroy(many);
+}
