@@ -2,10 +2,11 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 
 add_library(slipstream_libraries INTERFACE)
-target_link_libraries(slipstream_libraries INTERFACE PkgConfig::JANSSON Threads::Threads m
-                                                     ${CMAKE_DL_LIBS})
+target_link_libraries(slipstream_libraries INTERFACE PkgConfig::JANSSON PkgConfig::ZLIB
+                                                     Threads::Threads m ${CMAKE_DL_LIBS})
 target_compile_definitions(slipstream_libraries INTERFACE SL_HAVE_CUDA=${SL_HAVE_CUDA})
 if(SL_HAVE_CUDA)
   target_link_libraries(slipstream_libraries INTERFACE CUDA::cudart_static)

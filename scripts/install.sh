@@ -14,6 +14,7 @@ have() {
     ninja-build) command -v ninja ;;
     python3-venv) python3 -c 'import ensurepip' ;;
     libjansson-dev) pkg-config --exists jansson ;;
+    zlib1g-dev) pkg-config --exists zlib ;;
     libfftw3-dev) pkg-config --exists fftw3f ;;
     libsndfile1-dev) pkg-config --exists sndfile ;;
     libpng-dev) pkg-config --exists libpng ;;

@@ -33,6 +33,8 @@
     X(sl_stage_diff)            \
     X(sl_stage_gray)            \
     X(sl_stage_equalize)        \
+    /* Compression */           \
+    X(sl_stage_gzip)            \
     /* The end */
 /* clang-format on */
 

@@ -94,6 +94,7 @@ typedef struct {
     sl_field field[SL_MAX_FIELDS];
     bool numbered;        /* a list with no offsets: field 0 is the frame's number, as i64 */
     int64_t most_records; /* in one frame of a list */
+    bool is_gzip;         /* a list of bare bytes, each frame a gzip member */
 
     /* Left by `window` and `fft` for the nodes downstream; zero where they did not run. */
     struct {

@@ -152,6 +152,10 @@ typedef struct {
     bool starts;     /* the first step is the first of the stream */
     bool last;       /* no frames follow: a reduction's open group is finished, however short */
 
+    /* NULL, unless the batch holds several whole streams and the stage `takes_cuts`. Then the step
+     * or group that makes frame k runs from cuts[k] to cuts[k + 1] in in[0]. */
+    const int64_t *cuts;
+
     const void *table; /* a copy of node->table */
     void *scratch;     /* this batch's, shared by the node's ops; 256-byte aligned, not cleared */
     void *state;       /* SL_OP_STATE only; zero at the start of the stream */
@@ -190,10 +194,14 @@ typedef struct {
  * `advance`; `lead` (below `look`) frames of zeros precede the stream; an incomplete last step is
  * left out. A reduction also sets `group`, to a number of steps or SL_ALL: it is shown each step
  * once, and makes one frame a group.
+ *
+ * With `cuts_bytes`, the one input is taken as bytes, whatever its frames: `look`, which equals
+ * `advance`, and in[0].frames count those. A short last step counts too; an empty stream is one.
  */
 typedef struct {
     int64_t look, advance, make, lead;
     int64_t group;
+    bool cuts_bytes;
 } sl_step;
 
 typedef enum { SL_PRELOAD_NO, SL_PRELOAD_HOST, SL_PRELOAD_DEVICE } sl_preload;
@@ -282,6 +290,7 @@ typedef struct sl_stage {
     const sl_port *inputs;  /* NULL: one, or none for a source */
     const sl_port *outputs; /* NULL: one, or none for a sink. A node's bare name means the first */
     bool takes_lists;       /* otherwise the engine refuses one as input */
+    bool takes_cuts;        /* heeds sl_work's `cuts`, so that small files can share a batch */
     const sl_option *options;
     size_t options_bytes;
 

@@ -67,6 +67,12 @@ static inline const sl_edge *sl_graph_edge(const sl_graph *graph, sl_link link)
     return &graph->vertices[link.node]->node.out[link.port];
 }
 
+/* How many of what its step counts a node finds in each frame of its input. */
+static inline int64_t sl_units_per_frame(const sl_node *node)
+{
+    return node->step.cuts_bytes ? (int64_t)sl_edge_bytes(node->in[0]) : 1;
+}
+
 /* "fft" for a node's first port, "read.chroma" for another. */
 sl_description sl_graph_edge_name(const sl_graph *graph, sl_link link);
 

@@ -108,7 +108,7 @@ static void settle_pace(sl_vertex *vertex, const sl_graph *graph)
 {
     sl_node *node = &vertex->node;
     const sl_step step = node->step;
-    int64_t make = step.group == SL_ALL ? 0 : step.group ? 1 : step.make;
+    int64_t make = step.group == SL_ALL ? 0 : step.group ? 1 : step.make * sl_units_per_frame(node);
     int64_t take = step.group == SL_ALL ? 1 : step.group ? step.group : step.advance;
     assert(make >= 0 && take > 0);
     reduce(&make, &take);

@@ -76,8 +76,9 @@ static void add_store(sl_plan *plan, sl_link link, sl_side side, sl_memory memor
     const size_t frame_bytes = sl_edge_bytes(edge);
 
     if (edge->fields > 0) {
-        /* Pinning is slow, so a copy never starts with room for the worst case. */
-        add_list(plan, link, store, memory, roomy && at_home && memory != SL_PINNED);
+        /* Pinning is slow, so a copy starts with room for the worst case only if that is usual. */
+        add_list(plan, link, store, memory,
+                 roomy && (edge->is_gzip || (at_home && memory != SL_PINNED)));
     } else if (at_home && node->source.preload != SL_PRELOAD_NO) {
         const int64_t frames = sl_plan_preload_frames(plan, link, node->source.frames);
         store->frames = add(plan, SL_BUFFER_PRELOAD, link, memory,

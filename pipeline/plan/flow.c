@@ -39,7 +39,8 @@ int64_t sl_flow_period(const sl_graph *graph)
             continue;
         const sl_vertex *input = graph->vertices[v->from[0].node];
         const int64_t stride = times(v->node.step.advance, sl_max(v->node.step.group, 1));
-        const int64_t own = times(input->per, stride / common_divisor(stride, input->makes));
+        const int64_t units = times(input->makes, sl_units_per_frame(&v->node));
+        const int64_t own = times(input->per, stride / common_divisor(stride, units));
         period = times(period, own / common_divisor(period, own));
     }
     return period;
@@ -62,6 +63,15 @@ static flow join(const sl_vertex *v, const flow *flows)
     return in;
 }
 
+static flow in_units(flow in, int64_t per_frame)
+{
+    in.steady = times(in.steady, per_frame);
+    in.flush = times(in.flush, per_frame);
+    in.behind = times(in.behind, per_frame);
+    in.ahead = times(in.ahead, per_frame);
+    return in;
+}
+
 static flow through_reduction(flow in, int64_t group)
 {
     if (group == SL_ALL)
@@ -78,9 +88,10 @@ static flow through_reduction(flow in, int64_t group)
 static flow through_steps(flow in, const sl_step *s)
 {
     const int64_t fresh = s->look - s->lead; /* frames that the first step waits for */
+    const int64_t tail = s->cuts_bytes ? sl_max(1, s->look - 1) : 0;
     return (flow){
         .steady = times(sl_divide_up(in.steady, s->advance), s->make),
-        .flush = times(sl_divide_up(in.flush, s->advance), s->make),
+        .flush = times(sl_divide_up(in.flush + tail, s->advance), s->make),
         .regular = in.regular && in.steady % s->advance == 0 && fresh == s->advance,
         .behind = times(sl_divide_up(in.behind + fresh - 1, s->advance), s->make),
         .ahead = times(sl_divide_up(sl_max(0, in.ahead + s->advance - fresh), s->advance), s->make),
@@ -90,14 +101,16 @@ static flow through_steps(flow in, const sl_step *s)
 static bool keeps_pace(const sl_step *s)
 {
     return (s->group == 0 || s->group == 1) && s->advance == 1 && s->make == 1 &&
-           s->look - s->lead == 1;
+           s->look - s->lead == 1 && !s->cuts_bytes;
 }
 
 static bool same_pace(const sl_vertex *a, const sl_vertex *b, const flow *flows)
 {
     const sl_step *s = &a->node.step, *t = &b->node.step;
     if (a->node.inputs != b->node.inputs || s->group != t->group || s->advance != t->advance ||
-        s->make != t->make || s->look - s->lead != t->look - t->lead)
+        s->make != t->make || s->look - s->lead != t->look - t->lead ||
+        s->cuts_bytes != t->cuts_bytes ||
+        sl_units_per_frame(&a->node) != sl_units_per_frame(&b->node))
         return false;
     for (int i = 0; i < a->node.inputs; i++) {
         if (flows[a->from[i].node].pace != flows[b->from[i].node].pace)
@@ -122,7 +135,7 @@ static int pace_of(const sl_graph *graph, int n, const flow *in, const flow *flo
 static int64_t left_over(const sl_step *s, const flow *in, const flow *out)
 {
     /* Only the stream's one short batch leaves more, and then no frame follows to complete it. */
-    return out->regular && in->flush == 0 ? s->lead : s->look - 1;
+    return out->regular && in->flush == 0 && !s->cuts_bytes ? s->lead : s->look - 1;
 }
 
 static sl_status measure_node(sl_plan *plan, int n, flow *flows, sl_error *err)
@@ -131,18 +144,19 @@ static sl_status measure_node(sl_plan *plan, int n, flow *flows, sl_error *err)
     const sl_step *step = &v->node.step;
     sl_node_plan *p = &plan->nodes[n];
 
-    const flow in = join(v, flows);
+    const int64_t units = sl_units_per_frame(&v->node);
+    const flow in = in_units(join(v, flows), units);
     const bool uneven = in.pace == SL_NONE && in.steady > 0;
     const flow stepped = through_steps(in, step);
     flows[n] = step->group ? through_reduction(stepped, step->group) : stepped;
     flows[n].pace = pace_of(plan->graph, n, &in, flows);
 
-    const int64_t most_in = sl_max(in.steady, in.flush);
-    p->most_steps = sl_divide_up(most_in, step->advance);
     p->most_frames = sl_max(flows[n].steady, flows[n].flush);
+    p->most_steps = sl_divide_up(sl_max(stepped.steady, stepped.flush), step->make);
     for (int i = 0; i < v->node.inputs; i++) {
         const int64_t lead = uneven ? flows[v->from[i].node].ahead + in.behind : 0;
-        p->history[i] = sl_min(left_over(step, &in, &stepped) + lead, HUGE_COUNT);
+        p->history[i] =
+            sl_min(sl_divide_up(left_over(step, &in, &stepped), units) + lead, HUGE_COUNT);
         if (p->history[i] > 0 && v->node.in[i]->fields > 0 && sl_node_reads_inputs(&v->node))
             return sl_refuse(err, &v->node,
                              "a list cannot wait from batch to batch, as this node's other inputs "

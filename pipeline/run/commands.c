@@ -69,17 +69,17 @@ static void add_frames(const sl_running *run, const sl_slot *slot, int n, sl_tas
 {
     const sl_graph *graph = run->plan->graph;
     const sl_vertex *v = graph->vertices[n];
-    const sl_step *step = &v->node.step;
     const sl_node_plan *p = &run->plan->nodes[n];
-    const int64_t steps = slot->counts[n].steps;
     for (int i = 0; i < v->node.inputs; i++) {
+        const sl_edge *edge = v->node.in[i];
+        const sl_reach reach = sl_counts_reach(graph, slot->counts, n, i);
+        const int64_t unit_bytes = (int64_t)sl_edge_bytes(edge) / sl_units_per_frame(&v->node);
         sl_frames *in = &task->work.in[i];
         *in = new_frames(run, slot, v->from[i], p->side);
-        in->frames = steps == 0 ? 0 : (steps - 1) * step->advance + step->look;
-        if (v->node.in[i]->fields == 0 && steps > 0)
-            in->data = (char *)in->data + sl_counts_start(graph, slot->counts, n, i) *
-                                              (int64_t)sl_edge_bytes(v->node.in[i]);
-        task->bytes += bytes_of(v->node.in[i], in);
+        in->frames = reach.length;
+        if (edge->fields == 0)
+            in->data = (char *)in->data + reach.start * unit_bytes;
+        task->bytes += (size_t)((edge->fields > 0 ? in->records : in->frames) * unit_bytes);
     }
     for (int port = 0; port < v->node.outputs; port++) {
         const sl_edge *edge = &v->node.out[port];

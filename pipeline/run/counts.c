@@ -16,9 +16,16 @@ static int64_t input_so_far(const sl_vertex *v, const sl_count *counts)
     return frames;
 }
 
-static int64_t steps_in(const sl_step *step, int64_t frames)
+static int64_t units_so_far(const sl_vertex *v, const sl_count *counts)
 {
-    const int64_t spare = frames + step->lead - step->look;
+    return input_so_far(v, counts) * sl_units_per_frame(&v->node);
+}
+
+static int64_t steps_in(const sl_step *step, int64_t units, bool last)
+{
+    if (step->cuts_bytes && last)
+        return sl_max(1, sl_divide_up(units, step->advance));
+    const int64_t spare = units + step->lead - step->look;
     return spare < 0 ? 0 : spare / step->advance + 1;
 }
 
@@ -42,19 +49,23 @@ void sl_counts_advance(const sl_graph *graph, int64_t frames, bool last, sl_coun
             c->steps = c->made = frames;
             continue;
         }
-        const int64_t steps = steps_in(&v->node.step, input_so_far(v, counts));
+        const int64_t steps = steps_in(&v->node.step, units_so_far(v, counts), last);
         c->steps = steps - c->steps_before;
         c->made = made_by(&v->node.step, steps, last) - c->made_before;
     }
 }
 
-int64_t sl_counts_start(const sl_graph *graph, const sl_count *counts, int node, int input)
+sl_reach sl_counts_reach(const sl_graph *graph, const sl_count *counts, int node, int input)
 {
     const sl_vertex *v = graph->vertices[node];
     const sl_step *step = &v->node.step;
-    const int64_t steps = counts[node].steps_before;
-    const int64_t position = steps * step->advance - step->lead;
-    return position - counts[v->from[input].node].made_before;
+    const sl_count *c = &counts[node];
+    const int64_t before = counts[v->from[input].node].made_before * sl_units_per_frame(&v->node);
+    if (c->steps == 0)
+        return (sl_reach){0};
+    const int64_t start = c->steps_before * step->advance - step->lead;
+    const int64_t whole = (c->steps - 1) * step->advance + step->look;
+    return (sl_reach){start - before, sl_min(whole, units_so_far(v, counts) - start)};
 }
 
 void sl_counts_warn_of_empty(const sl_graph *graph, const sl_count *counts)

@@ -12,8 +12,13 @@ typedef struct {
 /* Moves `counts`, one for each node and zero at first, on to a batch of `frames` source frames. */
 void sl_counts_advance(const sl_graph *graph, int64_t frames, bool last, sl_count *counts);
 
-/* Where a node's first step starts in an input, in frames from that input's first new one. */
-int64_t sl_counts_start(const sl_graph *graph, const sl_count *counts, int node, int input);
+/* What a batch's steps look at in one input, in the units that the node's step counts. */
+typedef struct {
+    int64_t start; /* from that input's first new frame */
+    int64_t length;
+} sl_reach;
+
+sl_reach sl_counts_reach(const sl_graph *graph, const sl_count *counts, int node, int input);
 
 /* Warns of each node that made nothing although it had input, and of each empty source. */
 void sl_counts_warn_of_empty(const sl_graph *graph, const sl_count *counts);

@@ -29,6 +29,7 @@ static const format_row formats[] = {
     {NAMES("u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "f32", "f64", "cu8", "cs8", "cs16",
            "cf32"),
      &sl_raw_reading, &sl_raw_writing, NULL},
+    {NAMES("gz"), NULL, &sl_gzip_writing, NULL},
     {NAMES("npy"), &sl_npy_reading, &sl_npy_writing, NULL},
     {NAMES("csv"), NULL, &sl_csv_writing, NULL},
     {NAMES("wav"), &sl_audio_reading, &sl_wav_writing, NULL},

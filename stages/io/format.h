@@ -102,7 +102,7 @@ const char *sl_path_extension(const char *path);
 
 extern const sl_reading sl_raw_reading, sl_npy_reading, sl_audio_reading, sl_y4m_reading,
     sl_png_reading, sl_ffmpeg_reading;
-extern const sl_writing sl_raw_writing, sl_npy_writing, sl_csv_writing, sl_wav_writing,
-    sl_sndfile_writing, sl_y4m_writing, sl_png_writing, sl_ffmpeg_writing;
+extern const sl_writing sl_raw_writing, sl_gzip_writing, sl_npy_writing, sl_csv_writing,
+    sl_wav_writing, sl_sndfile_writing, sl_y4m_writing, sl_png_writing, sl_ffmpeg_writing;
 
 #endif

@@ -118,3 +118,19 @@ const sl_writing sl_raw_writing = {
     .shape = raw_shape,
     .write = raw_write,
 };
+
+static sl_status gzip_shape(sl_writer *writer, sl_error *err)
+{
+    const sl_edge *edge = writer->node->in[0];
+    if (edge->is_gzip)
+        return raw_shape(writer, err);
+    return sl_refuse(err, writer->node, "gz needs compressed bytes, not %s; put 'gzip' before it",
+                     sl_edge_describe(edge).text);
+}
+
+const sl_writing sl_gzip_writing = {
+    .state_bytes = sizeof(sl_columns),
+    .takes_lists = true,
+    .shape = gzip_shape,
+    .write = raw_write,
+};

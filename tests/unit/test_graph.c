@@ -71,7 +71,8 @@ static sl_status source_shape(sl_node *node, sl_error *err)
 static sl_status step_shape(sl_node *node, sl_error *err)
 {
     const settings *s = node->options;
-    node->step = (sl_step){s->advance, s->advance, s->make, 0, s->group};
+    node->step =
+        (sl_step){.look = s->advance, .advance = s->advance, .make = s->make, .group = s->group};
     node->out[0].fields = s->list;
     strcpy(node->out[0].field[0].name, "value");
     return claim_files(node, SL_FILE_READ, err);

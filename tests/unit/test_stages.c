@@ -46,6 +46,7 @@ static const char *const variants[][3] = {
     {"convert.to=cs16"},
     {"window.detrend=none", "window.overlap=0"},
     {"window.detrend=none", "window.shape=rect", "window.overlap=85"},
+    {"gzip.chunk=150001"},
     {"fft.shift=no"},
     {"fft.inverse=yes"},
 };
