@@ -21,6 +21,7 @@ static sl_trace_writer *writer_of(const char *path)
         const char *extension;
         sl_trace_writer *write;
     } formats[] = {
+        {".html", sl_trace_write_page},
         {".json", sl_trace_write_chrome},
         {".svg", sl_trace_write_picture},
     };

@@ -79,24 +79,6 @@ static void write_events(event_list *list, const sl_timeline *t, int pid)
     }
 }
 
-static json_t *figures_of(const sl_timeline *t)
-{
-    json_t *run = json_object(), *busy = json_object();
-    for (int r = 0; r < SL_USES_COUNT; r++)
-        if (t->busy[r] >= 0)
-            json_object_set_new(busy, sl_uses_names[r], json_real(t->busy[r]));
-    sl_json_set_text(run, "schedule", sl_schedule_names[t->plan->schedule.kind]);
-    sl_json_set_integer(run, "batch", t->plan->batch);
-    sl_json_set_integer(run, "depth", t->plan->depth);
-    json_object_set_new(run, "seconds", json_real(t->seconds));
-    json_object_set_new(run, "busy", busy);
-    json_object_set_new(run, "overlap", json_real(t->overlap));
-    sl_json_set_text(run, "bottleneck", sl_timeline_bottleneck(t).text);
-    sl_json_set_text(run, "advice", sl_timeline_advice(t).text);
-    sl_json_set_text(run, "window", t->windowed ? sl_timeline_window(t).text : NULL);
-    return run;
-}
-
 sl_status sl_trace_write_chrome(FILE *out, const sl_trace *trace, sl_error *err)
 {
     json_t *other = json_object(), *runs = json_array();
@@ -109,7 +91,7 @@ sl_status sl_trace_write_chrome(FILE *out, const sl_trace *trace, sl_error *err)
     fputs("{\"traceEvents\": [", out);
     for (int n = 0; n < trace->count; n++) {
         write_events(&list, &trace->timelines[n], n + 1);
-        json_array_append_new(runs, figures_of(&trace->timelines[n]));
+        json_array_append_new(runs, sl_timeline_figures(&trace->timelines[n]));
     }
     fputs("\n], \"displayTimeUnit\": \"ns\", \"otherData\": ", out);
     SL_TRY(sl_json_write(out, other, err));

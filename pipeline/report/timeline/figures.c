@@ -37,7 +37,7 @@ static sl_status measure_shares(sl_timeline *t, sl_bar_order by_begin, sl_error 
 
     for (int r = 0; r < SL_USES_COUNT; r++)
         t->busy[r] = of_resource[r].until > 0 ? of_resource[r].seconds / t->seconds : -1;
-    if (t->seconds > 0 && t->result.seconds > 0)
+    if (t->seconds > 0 && t->result.seconds > 0 && !t->plan->schedule.issued_by_slot)
         t->busy[SL_USES_ISSUER] = fmin(1, t->result.issuing_seconds / t->result.seconds);
     return SL_OK;
 }

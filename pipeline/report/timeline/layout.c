@@ -10,6 +10,7 @@
 enum {
     WHOLE_BATCHES = 24, /* a run of no more is shown whole */
     VIEW_BATCHES = 8,   /* of the fastest run */
+    FEW_LANES = 32,     /* leave room for tall streams */
     LEAST_BATCHES = 3,  /* of the slowest */
 };
 
@@ -43,7 +44,9 @@ int sl_lane_height(const sl_trace *trace, const sl_timeline_lane *lane)
         return (int)sl_max(4, 36 / lane->crowd);
     if (lane->uses == SL_USES_ISSUER)
         return trace->count > 1 ? 16 : 22;
-    return trace->count > 1 ? 20 : 36;
+    if (trace->count > 1)
+        return 20;
+    return lane->uses == SL_USES_COMPUTE && trace->timelines->lane_count <= FEW_LANES ? 44 : 28;
 }
 
 sl_description sl_lane_label(const sl_timeline_lane *lane)

@@ -62,7 +62,7 @@ typedef struct {
     double seconds;
     sl_timeline_lane *lanes;
     int lane_count;
-    double busy[SL_USES_COUNT];    /* shares of `seconds`; negative for what is not used */
+    double busy[SL_USES_COUNT];    /* shares of `seconds`; negative if unused or unknown */
     double overlap;                /* the mean number of ops under way, while any is */
     sl_uses bottleneck;            /* has the most of the critical path */
     double bottleneck_share;       /* of that path */

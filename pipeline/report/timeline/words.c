@@ -128,3 +128,27 @@ sl_description sl_timeline_label(const sl_timeline *t, int op)
         return sl_text("%s", t->plan->graph->vertices[spec->owner.node]->node.name);
     return sl_plan_op_name(t->plan, op);
 }
+
+json_t *sl_timeline_figures(const sl_timeline *t)
+{
+    json_t *run = json_object(), *busy = json_object();
+    for (int r = 0; r < SL_USES_COUNT; r++)
+        if (t->busy[r] >= 0)
+            json_object_set_new(busy, sl_uses_names[r], json_real(t->busy[r]));
+    sl_json_set_text(run, "schedule", sl_schedule_names[t->plan->schedule.kind]);
+    sl_json_set_integer(run, "batch", t->plan->batch);
+    sl_json_set_integer(run, "depth", t->plan->depth);
+    json_object_set_new(run, "seconds", json_real(t->seconds));
+    sl_json_set_integer(run, "batches", t->result.batches);
+    json_object_set_new(
+        run, "bytes_per_second",
+        json_real(t->result.seconds > 0 ? (double)t->result.bytes_in / t->result.seconds : 0));
+    json_object_set_new(run, "busy", busy);
+    json_object_set_new(run, "overlap", json_real(t->overlap));
+    sl_json_set_text(run, "bottleneck", sl_timeline_bottleneck(t).text);
+    sl_json_set_text(run, "bottleneck_resource", sl_uses_names[t->bottleneck]);
+    json_object_set_new(run, "bottleneck_share", json_real(t->bottleneck_share));
+    sl_json_set_text(run, "advice", sl_timeline_advice(t).text);
+    sl_json_set_text(run, "window", t->windowed ? sl_timeline_window(t).text : NULL);
+    return run;
+}

@@ -2,6 +2,7 @@
 #ifndef SL_REPORT_TIMELINE_WORDS_H
 #define SL_REPORT_TIMELINE_WORDS_H
 
+#include "report/json.h"
 #include "report/timeline/timeline.h"
 
 extern const char *const sl_waited_names[SL_WAITED_COUNT]; /* "data", "event", ... */
@@ -20,5 +21,8 @@ sl_description sl_timeline_device(const sl_timeline *t);
 sl_description sl_timeline_window(const sl_timeline *t);
 /* The node's name; for a copy or a carry, the op's. */
 sl_description sl_timeline_label(const sl_timeline *t, int op);
+
+/* The settings and the figures of the top of the page. */
+json_t *sl_timeline_figures(const sl_timeline *t);
 
 #endif

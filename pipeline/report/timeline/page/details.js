@@ -1,0 +1,85 @@
+// The selected op in words: what it is, when it ran, and what it last waited for.
+
+const REASON_TITLES = {
+  nothing: "nothing",
+  data: "data",
+  event: "an event",
+  stream: "its stream",
+  slot: "a free slot",
+  engine: "a busy engine",
+  host: "the host",
+};
+
+function causeLink(bar) {
+  const { op, batch, mark } = bar.cause;
+  const link = element("button", { id: "cause", title: "Go to it (C)" }, `${op.name} of batch ${batch}`);
+  link.addEventListener("click", () => {
+    select(mark);
+    byId("runs").focus({ preventScroll: true });
+  });
+  return link;
+}
+
+function engineOf(bar) {
+  const { uses } = bar.cause.op;
+  if (bar.mark.lane.kind === "thread") return "its thread, and every other was taken too";
+  if (uses !== bar.op.uses) return "the device's one queue or copy engine";
+  return uses === "compute" ? "the last of the room for computing" : "the copy engine";
+}
+
+function hostSentence(bar) {
+  const delay = timeText(Math.max(0, Math.min(bar.issued, bar.begin) - (bar.cause?.end ?? 0)));
+  if (!bar.cause) return [`Nothing held it, but the host issued it only ${delay} into the run.`];
+  if (bar.run.lockstep)
+    return ["Under this schedule the host waits for ", causeLink(bar), `, and issued this ${delay} later.`];
+  return ["It could have followed ", causeLink(bar), ` at once, but the host issued it ${delay} later.`];
+}
+
+function reasonSentence(bar) {
+  const lane = bar.mark.lane;
+  switch (bar.reason) {
+    case "data":
+      return ["It could not start until ", causeLink(bar), " had finished with the data that it needs."];
+    case "event":
+      return ["Its stream waited for the event that ", causeLink(bar), ` recorded in ‘${bar.cause.mark.lane.name}’.`];
+    case "stream":
+      return [causeLink(bar), ` was ahead of it in ‘${lane.name}’, which runs one op at a time.`];
+    case "slot":
+      return [`At depth ${bar.run.depth}, its batch had no slot until `, causeLink(bar), " was done."];
+    case "engine":
+      return ["It was ready, but ", causeLink(bar), ` held ${engineOf(bar)}.`];
+    case "host":
+      return hostSentence(bar);
+    default:
+      return ["It started with the run."];
+  }
+}
+
+function factsOf(bar) {
+  const length = bar.end - bar.begin;
+  const lane = bar.mark.lane;
+  const moved = bar.bytes > 0 && length > 0;
+  return [
+    [`node ${bar.run.nodes[bar.op.node].name}`, `${lane.kind} ${lane.name}`, bar.replayed && "in a CUDA graph"],
+    [`${timeText(length)} from ${momentText(bar.begin, Math.max(length, 0.1) / 10)}`,
+      moved && `${bytesText(bar.bytes)} at ${bytesText((1e6 * bar.bytes) / length)}/s`,
+      trace.modelled && "modelled"],
+  ].map((facts) => withClass("p", "soft", facts.filter(Boolean).join(" · ")));
+}
+
+function showDetails() {
+  const bar = state.selected?.bar;
+  if (!bar) {
+    byId("details").replaceChildren(withClass("p", "soft",
+      "Each colour and number is one batch. Select an op to see what it last waited for."));
+    return;
+  }
+  const chip = withClass("span", "chip", `batch ${bar.batch}`);
+  chip.style.background = colourOf(bar);
+  const onThread = bar.reason === "stream" && bar.mark.lane.kind === "thread";
+  const reason = element("span", { id: "reason" }, onThread ? "its thread" : REASON_TITLES[bar.reason]);
+  byId("details").replaceChildren(
+    element("div", {}, element("h2", { id: "op" }, chip, " ", bar.op.name), ...factsOf(bar)),
+    element("div", {}, element("h2", {}, "Last waited for ", reason), element("p", {}, ...reasonSentence(bar))),
+  );
+}

@@ -1,0 +1,205 @@
+// Draws the lanes, the axis and the overview. The work follows the pixels, not the number of ops.
+
+const BAR_INK = "#10151c";
+const FADED = 0.28;
+
+const themeColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+
+// A cleared canvas that counts in CSS pixels and shows the times `from` to `to`.
+function painterOf(canvas, from = state.from, to = state.to) {
+  const [width, height] = [canvas.clientWidth, canvas.clientHeight];
+  const ratio = Math.min(devicePixelRatio, 16384 / height); // browsers refuse a taller canvas
+  [canvas.width, canvas.height] = [Math.round(width * ratio), Math.round(height * ratio)];
+  const pen = canvas.getContext("2d");
+  pen.scale(ratio, ratio);
+  pen.font = `11.5px ${getComputedStyle(canvas).fontFamily}`;
+  pen.textBaseline = "middle";
+  pen.textAlign = "center";
+  const pixel = (to - from) / width;
+  return { pen, width, height, from, to, pixel, x: (time) => (time - from) / pixel };
+}
+
+function ticksOf(p) {
+  const least = 110 * p.pixel;
+  const power = 10 ** Math.floor(Math.log10(least));
+  const step = power * [1, 2, 5, 10].find((factor) => power * factor >= least);
+  const times = [];
+  for (let n = Math.ceil(p.from / step); n * step <= p.to; n++) times.push(n * step);
+  return { step, times };
+}
+
+// The op's name and `ending`, with as much of the name as fits; "" if too little does.
+function fittingName(pen, op, ending, room) {
+  const fits = (name) => pen.measureText(name + ending).width <= room;
+  const whole = [op.name, op.label].find(fits);
+  if (whole) return whole + ending;
+  for (const letters = [...op.label].slice(0, room / 5); letters.length >= 3; letters.pop())
+    if (fits(`${letters.join("")}…`)) return `${letters.join("")}…${ending}`;
+  return "";
+}
+
+// A tall bar has its name above its batch, a low one beside it.
+function drawLabel(p, bar, box) {
+  const { pen } = p;
+  const [left, right] = [Math.max(box.left, 0), Math.min(box.left + box.width, p.width)];
+  const [x, y, room] = [(left + right) / 2, box.top + box.height / 2 + 1, right - left - 2];
+  if (pen.measureText(bar.batch).width > room) return;
+  const tall = box.height >= 28;
+  const name = fittingName(pen, bar.op, tall ? "" : ` ${bar.batch}`, room);
+  pen.fillStyle = BAR_INK;
+  if (tall && name) pen.fillText(bar.batch, x, y + 7);
+  pen.fillText(name || bar.batch, x, tall && name ? y - 7 : y);
+}
+
+function boxOf(p, mark) {
+  const { top, height, uses } = mark.lane;
+  const pad = uses === "issuing" ? height / 5 : height > 24 ? 3 : height > 12 ? 2 : 0.5;
+  const [left, right] = [Math.max(p.x(mark.begin), -9), Math.min(p.x(mark.end), p.width + 9)];
+  const width = Math.max(right - left - (right - left > 3 ? 1 : 0), uses === "issuing" ? 2 : 1);
+  return { left, top: top + pad, width, height: height - 2 * pad };
+}
+
+function opacityOf(bar) {
+  return state.node === null || bar.op.node === state.node ? 1 : FADED;
+}
+
+function drawMark(p, mark) {
+  const { pen } = p;
+  const box = boxOf(p, mark);
+  pen.globalAlpha = opacityOf(mark.bar);
+  pen.fillStyle = colourOf(mark.bar);
+  if (box.width < 8) return pen.fillRect(box.left, box.top, box.width, box.height);
+  pen.beginPath();
+  pen.roundRect(box.left, box.top, box.width, box.height, 3);
+  pen.fill();
+  if (box.height >= 13) drawLabel(p, mark.bar, box);
+}
+
+// Marks that share a pixel become one column, as strong as they are busy.
+function drawLane(p, lane) {
+  const { marks } = lane;
+  for (let at = firstAfter(marks, p.from - 1e-9); at < marks.length && marks[at].begin <= p.to; ) {
+    const column = Math.floor(p.x(marks[at].begin));
+    const next = firstAfter(marks, p.from + (column + 1) * p.pixel, at);
+    if (next - at < 2) {
+      drawMark(p, marks[at++]);
+      continue;
+    }
+    const last = marks[next - 1];
+    const busy = (last.worked + last.end - last.begin - marks[at].worked) / p.pixel;
+    const box = boxOf(p, last);
+    p.pen.globalAlpha = opacityOf(last.bar) * (lane.uses === "issuing" ? 1 : Math.min(1, 0.3 + busy));
+    p.pen.fillStyle = colourOf(last.bar);
+    p.pen.fillRect(column, box.top, 1, box.height);
+    at = next;
+  }
+  p.pen.globalAlpha = 1;
+}
+
+function outline(p, mark, width, dashes) {
+  const box = boxOf(p, mark);
+  p.pen.lineWidth = width;
+  p.pen.setLineDash(dashes);
+  p.pen.beginPath();
+  p.pen.roundRect(box.left - 1, box.top - 1, box.width + 2, box.height + 2, 4);
+  p.pen.stroke();
+  p.pen.setLineDash([]);
+}
+
+// From the end of the cause to the start of the selected op.
+function drawArrow(p, from, to) {
+  const { pen } = p;
+  const near = (time) => Math.min(Math.max(p.x(time), -50), p.width + 50);
+  const [x0, x1] = [near(from.end), near(to.begin)];
+  const [y0, y1] = [from, to].map(({ lane }) => lane.top + lane.height / 2);
+  const down = Math.sign(y1 - y0);
+  const tip = y1 - down * (to.lane.height / 2 - 3);
+  pen.lineWidth = 1.6;
+  pen.stroke(new Path2D(`M${x0} ${y0}H${down ? x1 : Math.max(x0, x1 - 5)}V${tip - 5 * down}`));
+  pen.fill(new Path2D(down ? `M${x1} ${tip}l-4.5 ${-8 * down}h9z` : `M${x1} ${y1}l-8 -4.5v9z`));
+  pen.fill(new Path2D(`M${x0 - 3} ${y0}a3 3 0 1 0 6 0a3 3 0 1 0 -6 0`));
+}
+
+function drawSelection(p, mark) {
+  const { bar } = mark;
+  p.pen.strokeStyle = p.pen.fillStyle = themeColour("ink");
+  for (const shown of new Set([mark, bar.mark, bar.copyMark ?? mark])) outline(p, shown, shown === mark ? 2.5 : 1.2, []);
+  if (!bar.cause) return;
+  outline(p, bar.cause.mark, 1.5, [4, 3]);
+  drawArrow(p, bar.cause.mark, bar.mark);
+}
+
+function drawRun(run) {
+  const p = painterOf(run.canvas);
+  const shades = Object.fromEntries(["thread", "bus", "stream"].map((kind) => [kind, themeColour(kind)]));
+  for (const lane of run.lanes) {
+    p.pen.fillStyle = shades[lane.kind];
+    p.pen.fillRect(0, lane.top, p.width, lane.height);
+  }
+  p.pen.fillStyle = themeColour("line");
+  for (const time of ticksOf(p).times) p.pen.fillRect(Math.round(p.x(time)), 0, 1, p.height);
+  for (const lane of run.lanes) drawLane(p, lane);
+  if (state.selected?.bar.run === run) drawSelection(p, state.selected);
+}
+
+function drawAxis() {
+  const p = painterOf(byId("axis"));
+  const { step, times } = ticksOf(p);
+  p.pen.fillStyle = themeColour("soft");
+  for (const time of times) {
+    const text = momentText(time, step);
+    const half = p.pen.measureText(text).width / 2;
+    p.pen.fillText(text, Math.min(Math.max(p.x(time), half), p.width - half), 14);
+    p.pen.fillRect(Math.round(p.x(time)), 22, 1, 4);
+  }
+}
+
+function workedBefore(lane, time) {
+  const mark = lane.marks[Math.min(firstAfter(lane.marks, time), lane.marks.length - 1)];
+  return mark.worked + Math.max(0, Math.min(time, mark.end) - mark.begin);
+}
+
+// How many ops are under way, across the whole run.
+let profile = [];
+function drawOverview() {
+  const p = painterOf(byId("overview"), 0, traceEnd);
+  if (profile.length !== p.width) {
+    const worked = Array.from({ length: p.width + 1 }, (_, x) =>
+      allLanes.reduce((sum, lane) => sum + workedBefore(lane, x * p.pixel), 0));
+    profile = worked.slice(1).map((sum, x) => sum - worked[x]);
+  }
+  const peak = Math.max(...profile, 1e-9);
+  p.pen.fillStyle = themeColour("thread");
+  p.pen.fillRect(0, 0, p.width, p.height);
+  p.pen.fillStyle = themeColour("line");
+  profile.forEach((level, x) => p.pen.fillRect(x, p.height, 1, (-level / peak) * (p.height - 4)));
+  const [left, width] = [p.x(state.from), Math.max(p.x(state.to) - p.x(state.from), 3)];
+  p.pen.strokeStyle = p.pen.fillStyle = themeColour("accent");
+  p.pen.strokeRect(left + 0.5, 0.5, width - 1, p.height - 1);
+  p.pen.globalAlpha = 0.16;
+  p.pen.fillRect(left, 0, width, p.height);
+}
+
+function drawPlot() {
+  drawOverview();
+  drawAxis();
+  trace.runs.forEach(drawRun);
+  byId("range").value = `${timeText(state.to - state.from)} of ${timeText(traceEnd)}`;
+  Object.assign(byId("range").dataset, { from: state.from, to: state.to });
+}
+
+function laneLabel(lane) {
+  const label = element("div", { className: lane.kind, title: lane.crowd ? lane.label : lane.name },
+    withClass("span", "kind", lane.crowd ? "threads" : lane.kind), withClass("span", "name", lane.label));
+  label.style.top = `${lane.top}px`;
+  label.style.height = `${lane.height * Math.max(lane.crowd, 1)}px`;
+  return label;
+}
+
+function buildRun(run) {
+  run.canvas = element("canvas");
+  run.canvas.style.height = `${run.height}px`;
+  const labels = withClass("div", "labels", ...run.lanes.filter((lane) => lane.label).map(laneLabel));
+  const heading = stacked ? [element("h2", {}, run.schedule), withClass("p", "soft", ...adviceOf(run))] : [];
+  byId("runs").append(withClass("div", "run", ...heading, labels, run.canvas));
+}
