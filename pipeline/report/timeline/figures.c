@@ -43,7 +43,7 @@ static sl_status measure_shares(sl_timeline *t, sl_bar_order by_begin, sl_error 
 }
 
 /* Follows the causes back from the op that ended last. Time between two is the host's. */
-static void walk_path(sl_timeline *t, const sl_bar *bar, double *of_resource, double *of_op)
+static void walk_path(sl_timeline *t, const sl_bar *bar, double *of_resource)
 {
     int waits[SL_WAITED_COUNT] = {0};
     double time = t->seconds;
@@ -51,7 +51,6 @@ static void walk_path(sl_timeline *t, const sl_bar *bar, double *of_resource, do
         const double end = fmin(bar->span.end, time), begin = fmin(bar->span.begin, end);
         of_resource[SL_USES_ISSUER] += time - end;
         of_resource[sl_bar_uses(t, bar)] += end - begin;
-        of_op[bar->span.op] += end - begin;
         waits[bar->waited]++;
         time = begin;
         bar = bar->cause == SL_NONE ? NULL : &t->bars[bar->cause];
@@ -61,34 +60,45 @@ static void walk_path(sl_timeline *t, const sl_bar *bar, double *of_resource, do
         t->on_path[w] = waits[w] * COMMON_BATCHES >= t->batches;
 }
 
-static sl_status find_bottleneck(sl_timeline *t, const sl_bar *last, sl_error *err)
+/* Of the nodes that use the bottleneck, the one that uses it longest. */
+static sl_status find_bottleneck_node(sl_timeline *t, sl_error *err)
+{
+    double *of_node = calloc((size_t)t->plan->graph->count, sizeof *of_node), longest = 0;
+    if (!of_node)
+        return sl_out_of_memory(err);
+    for (const sl_bar *bar = t->bars; bar < t->bars + t->bar_count; bar++) {
+        const int node = t->plan->ops[bar->span.op].owner.node;
+        if (bar->span.empty || sl_bar_uses(t, bar) != t->bottleneck)
+            continue;
+        of_node[node] += bar->span.end - bar->span.begin;
+        if (of_node[node] > longest) {
+            longest = of_node[node];
+            t->bottleneck_node = node;
+        }
+    }
+    free(of_node);
+    return SL_OK;
+}
+
+static void find_bottleneck(sl_timeline *t, const sl_bar *last)
 {
     double of_resource[SL_USES_COUNT] = {0};
-    double *of_op = calloc((size_t)t->plan->op_count, sizeof *of_op);
-    if (!of_op)
-        return sl_out_of_memory(err);
-    walk_path(t, last, of_resource, of_op);
+    walk_path(t, last, of_resource);
     for (int r = 0; r < SL_USES_COUNT; r++)
         if (of_resource[r] > of_resource[t->bottleneck])
             t->bottleneck = (sl_uses)r;
     t->bottleneck_share = of_resource[t->bottleneck] / t->seconds;
-    double longest = 0;
-    for (int op = 0; op < t->plan->op_count; op++) {
-        if (sl_op_uses(&t->plan->ops[op]) == t->bottleneck && of_op[op] > longest) {
-            longest = of_op[op];
-            t->bottleneck_node = t->plan->ops[op].owner.node;
-        }
-    }
-    free(of_op);
-    return SL_OK;
 }
 
 sl_status sl_timeline_measure(sl_timeline *t, sl_bar_order by_begin, sl_error *err)
 {
     t->bottleneck_node = SL_NONE;
     SL_TRY(measure_shares(t, by_begin, err));
-    for (int b = by_begin.count - 1; b >= 0 && t->seconds > 0; b--)
-        if (by_begin.bars[b]->span.end >= t->seconds)
-            return find_bottleneck(t, by_begin.bars[b], err);
-    return SL_OK;
+    if (t->seconds <= 0)
+        return SL_OK;
+    int last = by_begin.count - 1;
+    while (by_begin.bars[last]->span.end < t->seconds)
+        last--;
+    find_bottleneck(t, by_begin.bars[last]);
+    return find_bottleneck_node(t, err);
 }

@@ -8,10 +8,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Where the host does the waiting, it may take this long to notice, or this share of the op that
- * it waits for, and not be late. */
+/* Where the host does the waiting, it may take this long to notice, or this share of the time that
+ * it has waited, and not be late. */
 #define NOTICE_SECONDS 30e-6
 #define NOTICE_SHARE 0.15
+#define LAUNCH_SECONDS 2e-6 /* that an op takes to reach a device */
 
 #define QUEUED_SECONDS 1e-6   /* a shorter delay needs no explaining */
 enum { MOST_BLOCKERS = 256 }; /* that are looked at, so that the search stays linear */
@@ -91,7 +92,8 @@ static void consider_stream(const finder *f, int bar, hold *best)
     const int64_t slot =
         schedule->streams[seat->stream].per_slot ? span->batch % f->plan->depth : 0;
     stream_end *stream = &f->streams[(int64_t)seat->stream * f->plan->depth + slot];
-    if (!span->replayed || span->op == 0 || seat[-1].recording != seat->recording)
+    const bool branches = span->replayed && f->plan->target.is_gpu; /* others replay in order */
+    if (!branches || span->op == 0 || seat[-1].recording != seat->recording)
         stream->floor = stream->top;
     consider(f, best, (hold){stream->floor, SL_WAITED_STREAM, false});
     stream->top = later_of(f, stream->top, bar);
@@ -204,13 +206,22 @@ static const sl_bar *find_blocker(const sl_timeline *t, sl_bar_order by_end, con
     return on_device;
 }
 
+/* An op that the host issues after this is late. */
+static double deadline_of(const finder *f, hold h)
+{
+    if (h.bar == SL_NONE)
+        return NOTICE_SECONDS;
+    const sl_op_span *cause = &f->t->bars[h.bar].span;
+    if (h.by_host)
+        return cause->end + fmax(NOTICE_SECONDS, NOTICE_SHARE * (cause->end - cause->issued));
+    return cause->end - (f->plan->target.has_own_memory ? LAUNCH_SECONDS : 0);
+}
+
 static void explain(const finder *f, sl_bar_order by_end, sl_bar *bar, hold h)
 {
     const double ready = end_of(f, h.bar);
-    const double took = h.bar == SL_NONE ? 0 : ready - f->t->bars[h.bar].span.begin;
     const double handed = fmin(bar->span.issued, bar->span.begin);
-    const bool late = handed - ready > (h.by_host ? fmax(NOTICE_SECONDS, NOTICE_SHARE * took) : 0);
-    bar->waited = late ? SL_WAITED_HOST : h.waited;
+    bar->waited = handed > deadline_of(f, h) ? SL_WAITED_HOST : h.waited;
     bar->cause = h.bar;
 
     const double queued = bar->span.begin - fmax(ready, handed);

@@ -46,9 +46,14 @@ static const struct {
                          "CSV or PNG."},
 };
 
+static bool has_frames(const sl_timeline *t)
+{
+    return t->seconds > 0 && t->result.batches > 0;
+}
+
 sl_description sl_timeline_bottleneck(const sl_timeline *t)
 {
-    if (t->seconds <= 0)
+    if (!has_frames(t))
         return sl_text("none");
     sl_description text = sl_text("%s", resources[t->bottleneck].text);
     if (resources[t->bottleneck].names_node && t->bottleneck_node != SL_NONE)
@@ -58,7 +63,7 @@ sl_description sl_timeline_bottleneck(const sl_timeline *t)
 
 sl_limit sl_timeline_limit(const sl_timeline *t)
 {
-    return t->seconds > 0 ? resources[t->bottleneck].limit : SL_LIMIT_NONE;
+    return has_frames(t) ? resources[t->bottleneck].limit : SL_LIMIT_NONE;
 }
 
 static sl_description advise_on_idleness(const sl_timeline *t)
@@ -80,7 +85,7 @@ sl_description sl_timeline_advice(const sl_timeline *t)
     const sl_plan *plan = t->plan;
     const bool copies = t->busy[SL_USES_UPLOAD] >= 0 || t->busy[SL_USES_DOWNLOAD] >= 0;
     const bool hidden = t->bottleneck != SL_USES_ISSUER && t->busy[t->bottleneck] >= SATURATED;
-    if (t->seconds <= 0)
+    if (!has_frames(t))
         return sl_text("No op had any frames to work on: check the input.");
     if (t->result.batches == 1)
         return sl_text("One batch has nothing to overlap with: try a smaller --batch.");

@@ -28,11 +28,11 @@ function engineOf(bar) {
 }
 
 function hostSentence(bar) {
-  const delay = timeText(Math.max(0, Math.min(bar.issued, bar.begin) - (bar.cause?.end ?? 0)));
-  if (!bar.cause) return [`Nothing held it, but the host issued it only ${delay} into the run.`];
+  const delay = timeText(Math.max(0, bar.begin - (bar.cause?.end ?? 0)));
+  if (!bar.cause) return [`Nothing held it, but the host was late: it began ${delay} into the run.`];
   if (bar.run.lockstep)
-    return ["Under this schedule the host waits for ", causeLink(bar), `, and issued this ${delay} later.`];
-  return ["It could have followed ", causeLink(bar), ` at once, but the host issued it ${delay} later.`];
+    return ["Under this schedule the host waits for ", causeLink(bar), ` before it issues more; this began ${delay} later.`];
+  return ["It could have followed ", causeLink(bar), ` at once, but the host was late: it began ${delay} afterwards.`];
 }
 
 function reasonSentence(bar) {
@@ -41,7 +41,7 @@ function reasonSentence(bar) {
     case "data":
       return ["It could not start until ", causeLink(bar), " had finished with the data that it needs."];
     case "event":
-      return ["Its stream waited for the event that ", causeLink(bar), ` recorded in ‘${bar.cause.mark.lane.name}’.`];
+      return ["Its stream stood still until ", causeLink(bar), ` had ended in ‘${bar.cause.mark.lane.name}’ and recorded an event.`];
     case "stream":
       return [causeLink(bar), ` was ahead of it in ‘${lane.name}’, which runs one op at a time.`];
     case "slot":

@@ -33,7 +33,7 @@ function fittingName(pen, op, ending, room) {
   const fits = (name) => pen.measureText(name + ending).width <= room;
   const whole = [op.name, op.label].find(fits);
   if (whole) return whole + ending;
-  for (const letters = [...op.label].slice(0, room / 5); letters.length >= 3; letters.pop())
+  for (const letters = [...op.label].slice(0, room / 5); letters.length >= 2; letters.pop())
     if (fits(`${letters.join("")}…`)) return `${letters.join("")}…${ending}`;
   return "";
 }
