@@ -2,47 +2,11 @@
 #ifndef SLIPSTREAM_FRAMES_H
 #define SLIPSTREAM_FRAMES_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "slipstream/element.jit.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-typedef enum {
-    SL_U8,
-    SL_I8,
-    SL_U16,
-    SL_I16,
-    SL_U32,
-    SL_I32,
-    SL_U64,
-    SL_I64,
-    SL_F32,
-    SL_F64,
-    SL_CU8,
-    SL_CS8,
-    SL_CS16,
-    SL_CF32,
-    SL_TYPE_COUNT
-} sl_type;
-
-/* These call X(constant, C type) for each type, to write the cases of a switch once. */
-#define SL_EACH_INTEGER_TYPE(X)                                                                    \
-    X(SL_U8, uint8_t)                                                                              \
-    X(SL_I8, int8_t)                                                                               \
-    X(SL_U16, uint16_t)                                                                            \
-    X(SL_I16, int16_t)                                                                             \
-    X(SL_U32, uint32_t)                                                                            \
-    X(SL_I32, int32_t)                                                                             \
-    X(SL_U64, uint64_t)                                                                            \
-    X(SL_I64, int64_t)
-#define SL_EACH_REAL_TYPE(X) SL_EACH_INTEGER_TYPE(X) X(SL_F32, float) X(SL_F64, double)
-
-typedef struct __attribute__((aligned(8))) {
-    float re, im;
-} sl_cf32;
 
 const char *sl_type_name(sl_type type);
 bool sl_type_parse(const char *name, sl_type *type); /* ignores letter case */

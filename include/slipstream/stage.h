@@ -14,23 +14,21 @@
 extern "C" {
 #endif
 
-/* Marks arithmetic that is written once, in a header, for the CPU and the GPU. */
-#ifdef __CUDACC__
-#define SL_ELEMENT static __host__ __device__ __forceinline__
-#else
-#define SL_ELEMENT static inline __attribute__((always_inline))
-#endif
-
 #if SL_HAVE_CUDA
 #define SL_IF_CUDA(function) function
 #else
 #define SL_IF_CUDA(function) NULL
 #endif
 
-#define SL_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
+/* Compiles a CPU loop for AVX2 as well, and picks one when the program starts. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) &&                            \
+    !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#define SL_VECTORISED __attribute__((target_clones("avx2", "default"), flatten))
+#else
+#define SL_VECTORISED
+#endif
 
-#define SL_MAX_INPUTS 8
-#define SL_MAX_OUTPUTS 4
+#define SL_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 
 typedef struct sl_node sl_node;
 
@@ -49,6 +47,12 @@ typedef struct {
     sl_status status;
     char message[2048];
 } sl_error;
+
+/* Where something was typed: a line of a file, or with line 0, a command-line flag. */
+typedef struct sl_place {
+    const char *file;
+    int line;
+} sl_place;
 
 /* Each puts "job.ini:14: [node] " before the text, unless `node` is NULL. */
 sl_status sl_error_set(sl_error *err, sl_status status, const sl_node *node, const char *format,
@@ -97,23 +101,22 @@ typedef struct {
 } sl_option;
 
 bool sl_option_given(const sl_node *node, const char *key);
+/* Where `key` was set, or else where the node starts. */
+sl_place sl_option_place(const sl_node *node, const char *key);
+
+/* Both are from malloc. The text has no byte-order mark, and its lines end in '\n'. */
+typedef struct {
+    char *path, *text;
+} sl_text_file;
+
+/* In `shape`: reads the file that the option `key` names, relative to the config. The caller frees
+ * what is in `file`, also after a failure. */
+sl_status sl_option_read_file(sl_node *node, const char *key, sl_text_file *file, sl_error *err);
 
 /* The candidate that `name` is most likely a slip for, or NULL. `candidates` ends with NULL. */
 const char *sl_nearest_name(const char *name, const char *const *candidates);
 
 /* ---- Ops: the work of a node ----------------------------------------------------------------- */
-
-/* What an op tells the host. It lies in the memory that the op runs in. */
-typedef struct {
-    int64_t records;          /* SL_OP_COUNTS: in this batch's list, whether they fit or not */
-    unsigned long long fault; /* SL_OP_CHECKS: 0, or the largest sl_fault_word */
-} sl_outcome;
-
-/* `frame` counts from the op's first; `fault` indexes the stage's `faults`. Earlier is larger. */
-SL_ELEMENT unsigned long long sl_fault_word(int64_t frame, int fault)
-{
-    return ~((unsigned long long)frame << 8 | (unsigned)fault);
-}
 
 /* For CPU code; kernels call sl_device_fault. */
 static inline void sl_fault(sl_outcome *outcome, int64_t frame, int fault)
@@ -238,7 +241,7 @@ struct sl_node {
     } cost;             /* for `sim` */
 
     /* The engine's. */
-    const struct sl_place *place;
+    const sl_place *place;
     const struct sl_client *client;
     bool halted;
 };
@@ -290,6 +293,7 @@ typedef struct sl_stage {
     const sl_port *inputs;  /* NULL: one, or none for a source */
     const sl_port *outputs; /* NULL: one, or none for a sink. A node's bare name means the first */
     bool takes_lists;       /* otherwise the engine refuses one as input */
+    bool runs_code;         /* that the config supplies, so --no-code refuses it */
     bool takes_cuts;        /* heeds sl_work's `cuts`, so that small files can share a batch */
     const sl_option *options;
     size_t options_bytes;
@@ -303,7 +307,10 @@ typedef struct sl_stage {
     /* A transform has ops. So has a seekable source that can compute its frames where they are
      * needed: `first` is then its position, and `read` serves only for preloading. */
     const sl_op *ops;
-    const char *const *faults; /* what each number given to sl_fault means */
+    const struct sl_fusion *fusion; /* optional: see fusion.h. With it, `ops` may be NULL */
+    const char *const *faults;      /* what each number given to sl_fault means */
+    /* Optional. Once the node is placed: compiles its code (see code.h), and may change `ops`. */
+    sl_status (*compile)(sl_node *node, bool on_gpu, sl_error *err);
     /* Optional. The scratch for batches of up to `most_steps`; SIZE_MAX if that overflows. */
     size_t (*scratch_bytes)(const sl_node *node, int64_t most_steps, bool on_gpu);
     /* Optional. Makes and frees what one slot needs besides memory, such as an FFT plan. */
@@ -337,21 +344,6 @@ static inline size_t sl_size_multiply(size_t a, size_t b)
 {
     size_t product;
     return __builtin_mul_overflow(a, b, &product) ? SIZE_MAX : product;
-}
-
-SL_ELEMENT int64_t sl_min(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
-SL_ELEMENT int64_t sl_max(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
-SL_ELEMENT int64_t sl_divide_up(int64_t a, int64_t b)
-{
-    return a / b + (a % b > 0);
 }
 
 #ifdef __cplusplus

@@ -7,12 +7,6 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 
-/* Where something was typed: a line of a file, or with line 0, a command-line flag. */
-typedef struct sl_place {
-    const char *file;
-    int line;
-} sl_place;
-
 /* Whoever runs a pipeline: it hears the warnings, and may ask for a stop. */
 typedef struct sl_client {
     void (*warn)(void *context, const char *message); /* any thread; may be NULL */

@@ -79,14 +79,20 @@ bool sl_option_given(const sl_node *node, const char *key)
     return sl_section_entry(((const sl_vertex *)node)->section, key) != NULL;
 }
 
+sl_place sl_option_place(const sl_node *node, const char *key)
+{
+    const sl_entry *entry = sl_section_entry(((const sl_vertex *)node)->section, key);
+    return entry ? entry->place : *node->place;
+}
+
 sl_status sl_refuse_option(sl_error *err, const sl_node *node, const char *key, const char *format,
                            ...)
 {
-    const sl_entry *entry = sl_section_entry(((const sl_vertex *)node)->section, key);
+    const sl_place place = sl_option_place(node, key);
     va_list arguments;
     va_start(arguments, format);
-    const sl_status status = sl_error_at_list(err, SL_REFUSED, entry ? &entry->place : node->place,
-                                              node->name, format, arguments);
+    const sl_status status =
+        sl_error_at_list(err, SL_REFUSED, &place, node->name, format, arguments);
     va_end(arguments);
     return status;
 }

@@ -1,0 +1,52 @@
+/* Text files that belong to a config, such as a kernel's source. */
+#include "graph/graph.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static char *beside_config(const sl_node *node, const char *path)
+{
+    const char *config = node->place->file, *slash = strrchr(config, '/');
+    const int folder = slash && path[0] != '/' ? (int)(slash + 1 - config) : 0;
+    char *joined;
+    return asprintf(&joined, "%.*s%s", folder, config, path) < 0 ? NULL : joined;
+}
+
+static void tidy(char *text)
+{
+    sl_span rest = sl_span_of(text);
+    sl_span_take(&rest, "\xef\xbb\xbf");
+    while (rest.begin < rest.end) {
+        if (sl_span_take(&rest, "\r\n") || sl_span_take(&rest, "\r"))
+            *text++ = '\n';
+        else
+            *text++ = *rest.begin++;
+    }
+    *text = '\0';
+}
+
+sl_status sl_option_read_file(sl_node *node, const char *key, sl_text_file *file, sl_error *err)
+{
+    file->path = beside_config(node, sl_section_entry(((sl_vertex *)node)->section, key)->value);
+    file->text = malloc(SL_MAX_CONFIG_BYTES + 1); /* only the pages read into are touched */
+    if (!file->path || !file->text)
+        return sl_out_of_memory(err);
+    FILE *stream = fopen(file->path, "rbe");
+    const size_t bytes = stream ? fread(file->text, 1, SL_MAX_CONFIG_BYTES + 1, stream) : 0;
+    const int code = !stream || ferror(stream) ? errno : 0;
+    if (stream)
+        fclose(stream);
+    if (code != 0)
+        return sl_refuse_option(err, node, key, "cannot read '%s': %s", file->path, strerror(code));
+    if (bytes > SL_MAX_CONFIG_BYTES)
+        return sl_refuse_option(err, node, key, "'%s' is past the limit of %d MiB", file->path,
+                                SL_MAX_CONFIG_BYTES >> 20);
+    if (memchr(file->text, '\0', bytes))
+        return sl_refuse_option(err, node, key, "'%s' is binary data or UTF-16; save it as UTF-8",
+                                file->path);
+    file->text[bytes] = '\0';
+    tidy(file->text);
+    return sl_claim_file(node, file->path, SL_FILE_READ, err);
+}
