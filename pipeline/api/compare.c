@@ -92,7 +92,9 @@ typedef struct {
 
 static sl_status plan_entrant(referee *r, sl_entrant *e, purpose why, sl_error *err)
 {
-    SL_TRY(sl_pipeline_load(&r->params, &e->pipeline, err));
+    sl_pipeline *pipeline;
+    SL_TRY(sl_pipeline_load(&r->params, &pipeline, err));
+    e->pipeline = pipeline;
     SL_TRY(replace_sinks(e, why, err));
     e->pipeline->settings.schedule = r->schedule;
     if (r->batch > 0)
@@ -116,15 +118,9 @@ static sl_status trace_entrant(referee *r, sl_entrant *e, sl_timeline *timeline,
     return sl_timeline_finish(timeline, &result, err);
 }
 
-static sl_status check_entrant(referee *r, sl_contest *contest, sl_entrant *e, sl_error *err)
+static sl_status check_entrant(referee *r, sl_entrant *e, sl_error *err)
 {
     const sl_graph *graph = e->pipeline->graph;
-    if (contest->count == 0) {
-        SL_TRY(run_entrant(r, &r->expected, TO_CHECK, err));
-        for (int n = 0; n < graph->count; n++)
-            contest->compared_bytes += r->expected.stand_ins[n].bytes;
-        return SL_OK;
-    }
     sl_entrant checked = {0};
     const sl_status status = run_entrant(r, &checked, TO_CHECK, err);
     for (int n = graph->count - 1; n >= 0 && status == SL_OK; n--)
@@ -134,32 +130,49 @@ static sl_status check_entrant(referee *r, sl_contest *contest, sl_entrant *e, s
     return status;
 }
 
+/* Settles the batch, and takes the digests of `serial`. */
+static sl_status set_terms(referee *r, sl_contest *contest, sl_error *err)
+{
+    sl_entrant roomiest = {0}; /* a batch that fits several slots fits every schedule */
+    r->schedule = SL_SCHEDULE_SLOTS;
+    sl_status status = plan_entrant(r, &roomiest, TO_CHECK, err);
+    if (status == SL_OK) {
+        r->batch = roomiest.pipeline->plan->batch;
+        status = sl_compare_check(roomiest.pipeline->graph, err);
+    }
+    release_entrant(&roomiest);
+    SL_TRY(status);
+
+    r->schedule = SL_SCHEDULE_SERIAL;
+    SL_TRY(run_entrant(r, &r->expected, TO_CHECK, err));
+    for (int n = 0; n < r->expected.pipeline->graph->count; n++)
+        contest->compared_bytes += r->expected.stand_ins[n].bytes;
+    return SL_OK;
+}
+
+static sl_status time_entrant(referee *r, sl_entrant *e, sl_error *err)
+{
+    sl_entrant timed = {0};
+    const sl_status status = run_entrant(r, &timed, TO_TIME, err);
+    e->result = timed.result;
+    release_entrant(&timed);
+    return status;
+}
+
 static sl_status hold_contest(referee *r, sl_contest *contest, sl_error *err)
 {
     const sl_client *client = r->params.client;
     contest->mute.stop = client ? client->stop : NULL;
     r->params.client = &contest->mute;
-
-    /* A batch that fits several slots fits every schedule. */
-    r->schedule = SL_SCHEDULE_SLOTS;
-    SL_TRY(plan_entrant(r, &r->expected, TO_TIME, err));
-    SL_TRY(sl_compare_check(r->expected.pipeline->graph, err));
-    r->batch = r->expected.pipeline->plan->batch;
-    release_entrant(&r->expected);
-
-    for (; contest->count < SL_ENTRANTS; contest->count++) {
-        sl_entrant *e = &contest->entrants[contest->count];
-        r->schedule = (sl_schedule_kind)(SL_SCHEDULE_SERIAL + contest->count);
-        r->params.client = contest->count == 0 ? client : &contest->mute;
-        SL_TRY(trace_entrant(r, e, &contest->timelines[contest->count], err));
+    SL_TRY(set_terms(r, contest, err));
+    for (int n = 0; n < SL_ENTRANTS; contest->count = ++n) {
+        sl_entrant *e = &contest->entrants[n];
+        r->schedule = (sl_schedule_kind)(SL_SCHEDULE_SERIAL + n);
+        r->params.client = n == 0 ? client : &contest->mute;
+        SL_TRY(trace_entrant(r, e, &contest->timelines[n], err));
         r->params.client = &contest->mute;
-        SL_TRY(check_entrant(r, contest, e, err));
-
-        sl_entrant timed = {0};
-        const sl_status status = run_entrant(r, &timed, TO_TIME, err);
-        e->result = timed.result;
-        release_entrant(&timed);
-        SL_TRY(status);
+        SL_TRY(n > 0 ? check_entrant(r, e, err) : SL_OK);
+        SL_TRY(time_entrant(r, e, err));
     }
     return SL_OK;
 }

@@ -19,10 +19,8 @@ static sl_status drop_wait(const sl_arguments *arguments, sl_plan *plan, sl_erro
 static sl_status finish_timeline(sl_timeline *timeline, sl_run_result *result, sl_error *err)
 {
     SL_TRY(sl_timeline_finish(timeline, result, err));
-    if (!timeline->windowed) {
-        result->limit = sl_timeline_limit(timeline);
-        result->limit_node = timeline->bottleneck_node;
-    }
+    result->limit = sl_timeline_limit(timeline);
+    result->limit_node = timeline->bottleneck_node;
     return SL_OK;
 }
 

@@ -35,7 +35,8 @@ function isInView(mark) {
 
 // `about` stays where it is: by default the selected op, or else the middle.
 function zoom(factor, about) {
-  about ??= isInView(state.selected) ? Math.max(state.selected.begin, state.from) : state.from + viewLength() / 2;
+  about ??= isInView(state.selected) ? Math.max(state.selected.begin, state.from) :
+                                       state.from + viewLength() / 2;
   const length = allowedLength(viewLength() / factor);
   setView(about - ((about - state.from) * length) / viewLength(), length);
 }
@@ -87,8 +88,11 @@ function listenToWheel(canvas) {
     event.preventDefault();
     const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30;
     const sideways = event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY);
-    if (sideways) setView(state.from + ((event.deltaX || event.deltaY) * unit * viewLength()) / canvas.clientWidth);
-    else zoom(Math.exp(-event.deltaY * unit * (event.ctrlKey ? 0.01 : 0.003)), timeAt(canvas, event));
+    if (sideways)
+      setView(
+        state.from + ((event.deltaX || event.deltaY) * unit * viewLength()) / canvas.clientWidth);
+    else
+      zoom(Math.exp(-event.deltaY * unit * (event.ctrlKey ? 0.01 : 0.003)), timeAt(canvas, event));
   }, { passive: false });
 }
 
@@ -103,12 +107,14 @@ function listenToPointer(run) {
   canvas.addEventListener("pointermove", (event) => {
     if (press) {
       press.dragged ||= Math.abs(event.clientX - press.x) > CLICK_PIXELS;
-      if (press.dragged) setView(press.from - ((event.clientX - press.x) / canvas.clientWidth) * viewLength());
+      if (press.dragged)
+        setView(press.from - ((event.clientX - press.x) / canvas.clientWidth) * viewLength());
       return;
     }
     const bar = markAt(run, event)?.bar;
     canvas.style.cursor = bar ? "pointer" : "";
-    canvas.title = bar ? `${bar.op.name}, batch ${bar.batch}: ${timeText(bar.end - bar.begin)}` : "";
+    canvas.title =
+      bar ? `${bar.op.name}, batch ${bar.batch}: ${timeText(bar.end - bar.begin)}` : "";
   });
   canvas.addEventListener("pointerup", (event) => {
     if (press && !press.dragged) update({ selected: markAt(run, event) });
@@ -123,7 +129,8 @@ function listenToOverview(canvas) {
     canvas.setPointerCapture(event.pointerId);
     centre(event);
   });
-  canvas.addEventListener("pointermove", (event) => canvas.hasPointerCapture(event.pointerId) && centre(event));
+  canvas.addEventListener(
+    "pointermove", (event) => canvas.hasPointerCapture(event.pointerId) && centre(event));
 }
 
 const KEYS = new Map(Object.entries({
@@ -159,7 +166,8 @@ function listenToTheme() {
     redraw();
   };
   prefersDark.addEventListener("change", () => setDark(prefersDark.matches));
-  byId("theme").addEventListener("click", () => setDark(!document.documentElement.classList.contains("dark")));
+  byId("theme").addEventListener(
+    "click", () => setDark(!document.documentElement.classList.contains("dark")));
   setDark(prefersDark.matches);
 }
 

@@ -12,7 +12,8 @@ const REASON_TITLES = {
 
 function causeLink(bar) {
   const { op, batch, mark } = bar.cause;
-  const link = element("button", { id: "cause", title: "Go to it (C)" }, `${op.name} of batch ${batch}`);
+  const link =
+    element("button", { id: "cause", title: "Go to it (C)" }, `${op.name} of batch ${batch}`);
   link.addEventListener("click", () => {
     select(mark);
     byId("runs").focus({ preventScroll: true });
@@ -29,23 +30,37 @@ function engineOf(bar) {
 
 function hostSentence(bar) {
   const delay = timeText(Math.max(0, bar.begin - (bar.cause?.end ?? 0)));
-  if (!bar.cause) return [`Nothing held it, but the host was late: it began ${delay} into the run.`];
+  if (!bar.cause)
+    return [`Nothing held it, but the host was late: it began ${delay} into the run.`];
   if (bar.run.lockstep)
-    return ["Under this schedule the host waits for ", causeLink(bar), ` before it issues more; this began ${delay} later.`];
-  return ["It could have followed ", causeLink(bar), ` at once, but the host was late: it began ${delay} afterwards.`];
+    return [
+      "Under this schedule the host waits for ", causeLink(bar),
+      ` before it issues more; this began ${delay} later.`
+    ];
+  return [
+    "It could have followed ", causeLink(bar),
+    ` at once, but the host was late: it began ${delay} afterwards.`
+  ];
 }
 
 function reasonSentence(bar) {
   const lane = bar.mark.lane;
   switch (bar.reason) {
     case "data":
-      return ["It could not start until ", causeLink(bar), " had finished with the data that it needs."];
+      return [
+        "It could not start until ", causeLink(bar), " had finished with the data that it needs."
+      ];
     case "event":
-      return ["Its stream stood still until ", causeLink(bar), ` had ended in ‘${bar.cause.mark.lane.name}’ and recorded an event.`];
+      return [
+        "Its stream stood still until ", causeLink(bar),
+        ` had ended in ‘${bar.cause.mark.lane.name}’ and recorded an event.`
+      ];
     case "stream":
       return [causeLink(bar), ` was ahead of it in ‘${lane.name}’, which runs one op at a time.`];
     case "slot":
-      return [`At depth ${bar.run.depth}, its batch had no slot until `, causeLink(bar), " was done."];
+      return [
+        `At depth ${bar.run.depth}, its batch had no slot until `, causeLink(bar), " was done."
+      ];
     case "engine":
       return ["It was ready, but ", causeLink(bar), ` held ${engineOf(bar)}.`];
     case "host":
@@ -60,10 +75,15 @@ function factsOf(bar) {
   const lane = bar.mark.lane;
   const moved = bar.bytes > 0 && length > 0;
   return [
-    [`node ${bar.run.nodes[bar.op.node].name}`, `${lane.kind} ${lane.name}`, bar.replayed && "in a CUDA graph"],
-    [`${timeText(length)} from ${momentText(bar.begin, Math.max(length, 0.1) / 10)}`,
+    [
+      `node ${bar.run.nodes[bar.op.node].name}`, `${lane.kind} ${lane.name}`,
+      bar.replayed && "in a CUDA graph"
+    ],
+    [
+      `${timeText(length)} from ${momentText(bar.begin, Math.max(length, 0.1) / 10)}`,
       moved && `${bytesText(bar.bytes)} at ${bytesText((1e6 * bar.bytes) / length)}/s`,
-      trace.modelled && "modelled"],
+      trace.modelled && "modelled"
+    ],
   ].map((facts) => withClass("p", "soft", facts.filter(Boolean).join(" · ")));
 }
 
@@ -77,9 +97,12 @@ function showDetails() {
   const chip = withClass("span", "chip", `batch ${bar.batch}`);
   chip.style.background = colourOf(bar);
   const onThread = bar.reason === "stream" && bar.mark.lane.kind === "thread";
-  const reason = element("span", { id: "reason" }, onThread ? "its thread" : REASON_TITLES[bar.reason]);
+  const reason =
+    element("span", { id: "reason" }, onThread ? "its thread" : REASON_TITLES[bar.reason]);
   byId("details").replaceChildren(
     element("div", {}, element("h2", { id: "op" }, chip, " ", bar.op.name), ...factsOf(bar)),
-    element("div", {}, element("h2", {}, "Last waited for ", reason), element("p", {}, ...reasonSentence(bar))),
+    element(
+      "div", {}, element("h2", {}, "Last waited for ", reason),
+      element("p", {}, ...reasonSentence(bar))),
   );
 }

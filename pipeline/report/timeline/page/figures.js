@@ -3,7 +3,8 @@
 function shareMeter(share) {
   const fill = element("span");
   fill.style.width = percent(share);
-  return withClass("span", "share", withClass("span", "meter", fill), element("span", {}, percent(share)));
+  return withClass(
+    "span", "share", withClass("span", "meter", fill), element("span", {}, percent(share)));
 }
 
 const limitClass = (run, resource) => (resource === run.bottleneck_resource ? "limit" : "");
@@ -39,13 +40,12 @@ function figureCards(run) {
 function figureTable(runs) {
   const resources = [...new Set(runs.flatMap((run) => Object.keys(run.busy)))];
   const headings = ["schedule", "throughput", "overlap", ...resources, "bottleneck"];
-  const row = (run) =>
-    element("tr", {},
-      element("th", { scope: "row" }, run.schedule),
-      element("td", {}, rateText(run)),
-      element("td", {}, overlapText(run)),
-      ...resources.map((r) => withClass("td", limitClass(run, r), r in run.busy ? shareMeter(run.busy[r]) : "–")),
-      element("td", {}, run.bottleneck));
+  const row = (run) => element(
+    "tr", {}, element("th", { scope: "row" }, run.schedule), element("td", {}, rateText(run)),
+    element("td", {}, overlapText(run)),
+    ...resources.map(
+      (r) => withClass("td", limitClass(run, r), r in run.busy ? shareMeter(run.busy[r]) : "–")),
+    element("td", {}, run.bottleneck));
   const table = element("table", {},
     element("thead", {}, element("tr", {}, ...headings.map((h) => withClass("th", "caption", h)))),
     element("tbody", {}, ...runs.map(row)));
@@ -54,7 +54,8 @@ function figureTable(runs) {
 
 function showFigures() {
   const run = trace.runs.at(-1);
-  const batches = `${countOf(run.batches, "batch", "batches")} of ${countOf(run.batch, "frame", "frames")}`;
+  const batches =
+    `${countOf(run.batches, "batch", "batches")} of ${countOf(run.batch, "frame", "frames")}`;
   const settings = stacked
     ? [`${trace.runs.length} schedules`, batches, `depth ${run.depth}`]
     : [run.schedule, batches, `depth ${run.depth}`, rateText(run)];

@@ -2,8 +2,10 @@
 
 const BAR_INK = "#10151c";
 const FADED = 0.28;
+const COLUMN = 2; // pixels
 
-const themeColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+const themeColour = (name) =>
+  getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
 // A cleared canvas that counts in CSS pixels and shows the times `from` to `to`.
 function painterOf(canvas, from = state.from, to = state.to) {
@@ -75,24 +77,34 @@ function drawMark(p, mark) {
   if (box.height >= 13) drawLabel(p, mark.bar, box);
 }
 
-// Marks that share a pixel become one column, as strong as they are busy.
+function workedBefore(lane, time) {
+  const mark = lane.marks[Math.min(firstAfter(lane.marks, time), lane.marks.length - 1)];
+  return mark.worked + Math.max(0, Math.min(time, mark.end) - mark.begin);
+}
+
+// Too many ops to tell apart become columns, as tall as the lane is busy.
+function drawDensity(p, lane) {
+  const room = lane.height - (lane.height > 12 ? 4 : 1);
+  p.pen.beginPath();
+  for (let x = 0; x < p.width; x += COLUMN) {
+    const [from, to] = [p.from + x * p.pixel, p.from + (x + COLUMN) * p.pixel];
+    if (!(lane.marks[firstAfter(lane.marks, from)]?.begin < to)) continue;
+    const busy = lane.uses === "issuing" ?
+      1 :
+      (workedBefore(lane, to) - workedBefore(lane, from)) / (to - from);
+    const height = Math.max(1, Math.round(room * Math.min(busy, 1)));
+    p.pen.rect(x, lane.top + Math.floor((lane.height + room) / 2), COLUMN, -height);
+  }
+  p.pen.globalAlpha = 0.55;
+  p.pen.fillStyle = themeColour("accent");
+  p.pen.fill();
+}
+
 function drawLane(p, lane) {
   const { marks } = lane;
-  for (let at = firstAfter(marks, p.from - 1e-9); at < marks.length && marks[at].begin <= p.to; ) {
-    const column = Math.floor(p.x(marks[at].begin));
-    const next = firstAfter(marks, p.from + (column + 1) * p.pixel, at);
-    if (next - at < 2) {
-      drawMark(p, marks[at++]);
-      continue;
-    }
-    const last = marks[next - 1];
-    const busy = (last.worked + last.end - last.begin - marks[at].worked) / p.pixel;
-    const box = boxOf(p, last);
-    p.pen.globalAlpha = opacityOf(last.bar) * (lane.uses === "issuing" ? 1 : Math.min(1, 0.3 + busy));
-    p.pen.fillStyle = colourOf(last.bar);
-    p.pen.fillRect(column, box.top, 1, box.height);
-    at = next;
-  }
+  const [first, last] = [firstAfter(marks, p.from - 1e-9), firstAfter(marks, p.to)];
+  if (last - first > p.width / COLUMN) drawDensity(p, lane);
+  else for (let at = first; marks[at]?.begin <= p.to; at++) drawMark(p, marks[at]);
   p.pen.globalAlpha = 1;
 }
 
@@ -123,7 +135,8 @@ function drawArrow(p, from, to) {
 function drawSelection(p, mark) {
   const { bar } = mark;
   p.pen.strokeStyle = p.pen.fillStyle = themeColour("ink");
-  for (const shown of new Set([mark, bar.mark, bar.copyMark ?? mark])) outline(p, shown, shown === mark ? 2.5 : 1.2, []);
+  for (const shown of new Set([mark, bar.mark, bar.copyMark ?? mark]))
+    outline(p, shown, shown === mark ? 2.5 : 1.2, []);
   if (!bar.cause) return;
   outline(p, bar.cause.mark, 1.5, [4, 3]);
   drawArrow(p, bar.cause.mark, bar.mark);
@@ -131,7 +144,8 @@ function drawSelection(p, mark) {
 
 function drawRun(run) {
   const p = painterOf(run.canvas);
-  const shades = Object.fromEntries(["thread", "bus", "stream"].map((kind) => [kind, themeColour(kind)]));
+  const shades =
+    Object.fromEntries(["thread", "bus", "stream"].map((kind) => [kind, themeColour(kind)]));
   for (const lane of run.lanes) {
     p.pen.fillStyle = shades[lane.kind];
     p.pen.fillRect(0, lane.top, p.width, lane.height);
@@ -152,11 +166,6 @@ function drawAxis() {
     p.pen.fillText(text, Math.min(Math.max(p.x(time), half), p.width - half), 14);
     p.pen.fillRect(Math.round(p.x(time)), 22, 1, 4);
   }
-}
-
-function workedBefore(lane, time) {
-  const mark = lane.marks[Math.min(firstAfter(lane.marks, time), lane.marks.length - 1)];
-  return mark.worked + Math.max(0, Math.min(time, mark.end) - mark.begin);
 }
 
 // How many ops are under way, across the whole run.
@@ -189,8 +198,10 @@ function drawPlot() {
 }
 
 function laneLabel(lane) {
-  const label = element("div", { className: lane.kind, title: lane.crowd ? lane.label : lane.name },
-    withClass("span", "kind", lane.crowd ? "threads" : lane.kind), withClass("span", "name", lane.label));
+  const label = element(
+    "div", { className: lane.kind, title: lane.crowd ? lane.label : lane.name },
+    withClass("span", "kind", lane.crowd ? "threads" : lane.kind),
+    withClass("span", "name", lane.label));
   label.style.top = `${lane.top}px`;
   label.style.height = `${lane.height * Math.max(lane.crowd, 1)}px`;
   return label;
@@ -199,7 +210,9 @@ function laneLabel(lane) {
 function buildRun(run) {
   run.canvas = element("canvas");
   run.canvas.style.height = `${run.height}px`;
-  const labels = withClass("div", "labels", ...run.lanes.filter((lane) => lane.label).map(laneLabel));
-  const heading = stacked ? [element("h2", {}, run.schedule), withClass("p", "soft", ...adviceOf(run))] : [];
+  const labels =
+    withClass("div", "labels", ...run.lanes.filter((lane) => lane.label).map(laneLabel));
+  const heading =
+    stacked ? [element("h2", {}, run.schedule), withClass("p", "soft", ...adviceOf(run))] : [];
   byId("runs").append(withClass("div", "run", ...heading, labels, run.canvas));
 }

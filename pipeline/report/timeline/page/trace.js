@@ -38,8 +38,9 @@ function momentText(us, step) {
   return timeText(us, Math.min(15, Math.max(3, Math.ceil(Math.log10(us / step)) + 1)));
 }
 
-// The first of a lane's marks, from `low` on, that ends after `time`.
-function firstAfter(marks, time, low = 0) {
+// The first of a lane's marks that ends after `time`.
+function firstAfter(marks, time) {
+  let low = 0;
   for (let high = marks.length; low < high; ) {
     const middle = (low + high) >> 1;
     if (marks[middle].reach > time) high = middle;
@@ -54,26 +55,33 @@ function nearestMark(lane, time) {
   return !after || (before && time - before.end < after.begin - time) ? before : after;
 }
 
+// `reach` is the latest end so far in the lane, and `worked` the time taken by the marks before.
+function addMark(lane, bar, begin, end) {
+  const mark = { bar, lane, begin, end, index: 0, reach: end, worked: 0 };
+  lane.marks.push(mark);
+  return mark;
+}
+
 // A bar is one op of one batch. It has a mark in each lane that shows it.
 function readBar(run, columns) {
-  const [op, batch, start, length, lead, bytes, replayed, waited, cause, ...lanes] = columns;
+  const [op, batch, start, length, lead, bytes, replayed, waited, cause, own, copy, issuer] =
+    columns;
   const [begin, end, issued] = [start / 1e3, (start + length) / 1e3, (start - lead) / 1e3];
   const reason = trace.reasons[waited];
-  const bar = { run, op: run.ops[op], batch, begin, end, issued, bytes, replayed, reason, cause };
-  const [own, copy, issuer] = lanes.map((lane) => run.lanes[lane]);
-  own.marks.push((bar.mark = { bar, lane: own, begin, end }));
-  copy?.marks.push((bar.copyMark = { bar, lane: copy, begin, end }));
-  issuer?.marks.push({ bar, lane: issuer, begin: issued, end: issued });
+  const bar = { run, op: run.ops[op], batch, begin, end, bytes, replayed, reason, cause };
+  bar.mark = addMark(run.lanes[own], bar, begin, end);
+  bar.copyMark = copy >= 0 ? addMark(run.lanes[copy], bar, begin, end) : null;
+  if (issuer >= 0) addMark(run.lanes[issuer], bar, issued, issued);
   return bar;
 }
 
-// `reach` is the latest end so far, and `worked` the time taken by the marks before.
 function indexLane(lane) {
   lane.marks.sort((a, b) => a.begin - b.begin);
   let [reach, worked] = [0, 0];
   lane.marks.forEach((mark, index) => {
-    reach = Math.max(reach, mark.end);
-    Object.assign(mark, { index, reach, worked });
+    mark.index = index;
+    mark.reach = reach = Math.max(reach, mark.end);
+    mark.worked = worked;
     worked += mark.end - mark.begin;
   });
 }
