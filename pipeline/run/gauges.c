@@ -2,7 +2,8 @@
  * Measures a run: its latency, its spans for a trace, and what limited it.
  *
  * Batches pile up in front of the limit. So now and then one batch is watched op by op, and the
- * limit is where those stay longest. That needs no timing events.
+ * limit is where those stay longest. That needs no timing events. A trace knows better, so
+ * with one only the first batch is watched.
  */
 #include "run/state.h"
 
@@ -18,9 +19,10 @@ void sl_gauges_admit(sl_running *run, sl_slot *slot)
 {
     sl_gauges *g = &run->gauges;
     slot->admitted = slot->seen = sl_running_now(run);
-    slot->sampled = slot->number == 0 ||
-                    (!slot->last && slot->number - g->last_sample >= BATCHES_BETWEEN_SAMPLES &&
-                     slot->admitted - g->last_sample_time >= SECONDS_BETWEEN_SAMPLES);
+    slot->sampled =
+        slot->number == 0 || (!slot->last && !run->params->trace &&
+                              slot->number - g->last_sample >= BATCHES_BETWEEN_SAMPLES &&
+                              slot->admitted - g->last_sample_time >= SECONDS_BETWEEN_SAMPLES);
     if (slot->sampled) {
         g->last_sample = slot->number;
         g->last_sample_time = slot->admitted;

@@ -45,19 +45,22 @@ static sl_status measure_shares(sl_timeline *t, sl_bar_order by_begin, sl_error 
 /* Follows the causes back from the op that ended last. Time between two is the host's. */
 static void walk_path(sl_timeline *t, const sl_bar *bar, double *of_resource)
 {
-    int waits[SL_WAITED_COUNT] = {0};
+    int slot_waits = 0, order_waits = 0;
     double time = t->seconds;
     for (int steps = 0; bar && steps < t->bar_count; steps++) {
         const double end = fmin(bar->span.end, time), begin = fmin(bar->span.begin, end);
         of_resource[SL_USES_ISSUER] += time - end;
         of_resource[sl_bar_uses(t, bar)] += end - begin;
-        waits[bar->waited]++;
+        const sl_bar *cause = bar->cause == SL_NONE ? NULL : &t->bars[bar->cause];
+        slot_waits += bar->waited == SL_WAITED_SLOT;
+        order_waits += cause && bar->waited == SL_WAITED_ENGINE &&
+                       sl_bar_uses(t, cause) != sl_bar_uses(t, bar);
         time = begin;
-        bar = bar->cause == SL_NONE ? NULL : &t->bars[bar->cause];
+        bar = cause;
     }
     of_resource[SL_USES_ISSUER] += time;
-    for (int w = 0; w < SL_WAITED_COUNT; w++)
-        t->on_path[w] = waits[w] * COMMON_BATCHES >= t->batches;
+    t->short_of_slots =
+        slot_waits * COMMON_BATCHES >= t->batches && order_waits * COMMON_BATCHES < t->batches;
 }
 
 /* Of the nodes that use the bottleneck, the one that uses it longest. */

@@ -9,7 +9,7 @@
 
 enum {
     WHOLE_BATCHES = 24, /* a run of no more is shown whole */
-    VIEW_BATCHES = 8,   /* of the fastest run */
+    VIEW_BATCHES = 6,   /* of the fastest run */
     FEW_LANES = 32,     /* leave room for tall streams */
     LEAST_BATCHES = 3,  /* of the slowest */
 };
@@ -29,7 +29,7 @@ sl_view sl_trace_view(const sl_trace *trace)
     }
     for (const sl_timeline *t = trace->timelines; t < trace->timelines + trace->count; t++) {
         const double batches =
-            t->seconds == shortest ? fmax(VIEW_BATCHES, 2.0 * t->plan->depth) : LEAST_BATCHES;
+            t->seconds == shortest ? fmax(VIEW_BATCHES, 1.5 * t->plan->depth) : LEAST_BATCHES;
         length = fmax(length, batches * t->seconds / fmax(t->batches, 1));
     }
     if (whole || length <= 0)

@@ -62,12 +62,12 @@ typedef struct {
     double seconds;
     sl_timeline_lane *lanes;
     int lane_count;
-    double busy[SL_USES_COUNT];    /* shares of `seconds`; negative if unused or unknown */
-    double overlap;                /* the mean number of ops under way, while any is */
-    sl_uses bottleneck;            /* has the most of the critical path */
-    double bottleneck_share;       /* of that path */
-    int bottleneck_node;           /* or SL_NONE */
-    bool on_path[SL_WAITED_COUNT]; /* these waits are common on it */
+    double busy[SL_USES_COUNT]; /* shares of `seconds`; negative if unused or unknown */
+    double overlap;             /* the mean number of ops under way, while any is */
+    sl_uses bottleneck;         /* has the most of the critical path */
+    double bottleneck_share;    /* of that path */
+    int bottleneck_node;        /* or SL_NONE */
+    bool short_of_slots;        /* the path often waits for one, and seldom for a shared queue */
 } sl_timeline;
 
 /* Points `params` at the timeline, which must stay where it is. So must `plan` and `backend`. */

@@ -73,7 +73,7 @@ static sl_description advise_on_idleness(const sl_timeline *t)
         return sl_text("With only %d batches, much of the time goes on filling and draining: try "
                        "a smaller --batch or a longer input.",
                        (int)t->result.batches);
-    if (t->on_path[SL_WAITED_SLOT] && !t->on_path[SL_WAITED_ENGINE])
+    if (t->short_of_slots)
         return sl_text("Batches wait for a free slot while there is time to spare: try --depth %d.",
                        (int)sl_min(2 * (int64_t)plan->depth, SL_MAX_DEPTH));
     return sl_text("Ops that are ready queue behind others while there is time to spare: see with "

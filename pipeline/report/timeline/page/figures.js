@@ -39,7 +39,7 @@ function figureCards(run) {
 
 function figureTable(runs) {
   const resources = [...new Set(runs.flatMap((run) => Object.keys(run.busy)))];
-  const headings = ["schedule", "throughput", "overlap", ...resources, "bottleneck"];
+  const headings = ["schedule", "rate, traced", "overlap", ...resources, "bottleneck"];
   const row = (run) => element(
     "tr", {}, element("th", { scope: "row" }, run.schedule), element("td", {}, rateText(run)),
     element("td", {}, overlapText(run)),
