@@ -115,6 +115,7 @@ def test_histograms_count_the_bytes_of_a_text(slipstream, data):
 
 
 @pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+@pytest.mark.large
 def test_motion_on_the_whole_clip(slipstream, data):
     slipstream.run(CONFIGS / "motion.ini", "-i", data / "video/car-detection.mp4")
     header, luma, _ = read_y4m(slipstream.folder / "equalized.y4m")

@@ -95,6 +95,7 @@ def test_each_large_picture_gets_its_own_histogram(slipstream):
     check(slipstream, [(noise("u1", shape), {}), (noise("u2", shape), {"bins": 4096})])
 
 
+@pytest.mark.large
 def test_a_count_passes_two_to_the_32(slipstream):
     if slipstream.device == "sim":
         pytest.skip("sim runs the CPU's code, more slowly")

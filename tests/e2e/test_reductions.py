@@ -91,6 +91,7 @@ def test_nan_and_infinity_reach_only_their_own_group(slipstream):
     check(slipstream, {"single": x.astype("f4"), "double": x}, (8, "all", "frame"), "--batch", 7)
 
 
+@pytest.mark.large
 def test_two_to_the_27_floats_are_right_to_a_millionth(slipstream):
     config = """
         [generate]

@@ -80,6 +80,7 @@ def test_float_sums_repeat_bit_for_bit(slipstream):
     np.testing.assert_array_equal(first, second)
 
 
+@pytest.mark.large
 def test_f32_sums_do_not_stall_in_a_long_stream(slipstream):
     config = """
         [read]

@@ -103,6 +103,7 @@ def test_a_share_of_overlap_is_rounded_down_in_decimal(host):
     cases.check(host)
 
 
+@pytest.mark.large
 def test_a_window_may_be_far_longer_than_a_batch(slipstream):
     cases = Cases(x=samples(3, (140_000,), "f4"))
     cut = segments(widened(cases.inputs["x"]), 65536, 0)

@@ -101,6 +101,7 @@ def test_a_pipe_that_closes_at_once_is_an_empty_stream(slipstream):
     assert np.load(slipstream.folder / "a.npy").shape == (0,)
 
 
+@pytest.mark.large
 def test_the_mean_of_a_million_frames_works_at_batch_one(host):
     x = noise(1_000_000, np.uint8)
     flags = ["--batch", 1, "--depth", 256, "--report", "report.json", *sets("read.preload=host")]
