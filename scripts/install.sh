@@ -40,6 +40,13 @@ need() {
         apt-get install -qq -y --no-install-recommends "${missing[@]}"
 }
 
+# Ubuntu has Chromium only as a snap. Wherever it is missing, the tests that need it skip.
+need_browser() {
+    if grep -qsx ID=debian /etc/os-release; then
+        need chromium
+    fi
+}
+
 # The copy of the requirements in .venv records what was installed.
 need_python() {
     cmp -s tests/requirements.txt .venv/requirements.txt && return
