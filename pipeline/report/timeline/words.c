@@ -33,13 +33,13 @@ static const struct {
                         "The rest hides behind the upload: send the narrowest type, and convert "
                         "it on the device."},
     [SL_USES_COMPUTE] = {SL_LIMIT_NODE, "the node", true,
-                         "The device is nearly always at work: give that node less to do, or see "
+                         "Some node is nearly always at work: give this one less to do, or see "
                          "with 'compare' if another schedule runs more at once."},
     [SL_USES_DOWNLOAD] = {SL_LIMIT_DOWNLOAD, "the bus, from the device", false,
                           "The rest hides behind the download: reduce or narrow the frames on the "
                           "device first."},
     [SL_USES_WORKERS] = {SL_LIMIT_NODE, "on the CPU, the node", true,
-                         "The device waits for the CPU: move that node to the device, or let "
+                         "The rest waits for the CPU: move that node to the device, or let "
                          "more of its batches run at once with a larger --depth."},
     [SL_USES_WRITERS] = {SL_LIMIT_WRITING, "writing, in", true,
                          "The rest waits for the output: write less, or NPY or raw in place of "
@@ -66,6 +66,12 @@ sl_limit sl_timeline_limit(const sl_timeline *t)
     return has_frames(t) ? resources[t->bottleneck].limit : SL_LIMIT_NONE;
 }
 
+static bool waits_for_live_input(const sl_timeline *t)
+{
+    return t->bottleneck == SL_USES_READERS && t->bottleneck_node != SL_NONE &&
+           sl_source_is_live(&t->plan->graph->vertices[t->bottleneck_node]->node);
+}
+
 static sl_description advise_on_idleness(const sl_timeline *t)
 {
     const sl_plan *plan = t->plan;
@@ -87,6 +93,8 @@ sl_description sl_timeline_advice(const sl_timeline *t)
     const bool hidden = t->bottleneck != SL_USES_ISSUER && t->busy[t->bottleneck] >= SATURATED;
     if (!has_frames(t))
         return sl_text("No op had any frames to work on: check the input.");
+    if (waits_for_live_input(t))
+        return sl_text("Most of the time goes on waiting for live input: speed up its sender.");
     if (t->result.batches == 1)
         return sl_text("One batch has nothing to overlap with: try a smaller --batch.");
     if (plan->schedule.kind == SL_SCHEDULE_SERIAL)
