@@ -158,6 +158,7 @@ typedef struct {
     /* NULL, unless the batch holds several whole streams and the stage `takes_cuts`. Then the step
      * or group that makes frame k runs from cuts[k] to cuts[k + 1] in in[0]. */
     const int64_t *cuts;
+    int64_t file; /* a sink's: which of `streams` the frames are from */
 
     const void *table; /* a copy of node->table */
     void *scratch;     /* this batch's, shared by the node's ops; 256-byte aligned, not cleared */
@@ -200,6 +201,7 @@ typedef struct {
  *
  * With `cuts_bytes`, the one input is taken as bytes, whatever its frames: `look`, which equals
  * `advance`, and in[0].frames count those. A short last step counts too; an empty stream is one.
+ * The list of a short step holds as many fewer than `most_records` as the step lacks bytes.
  */
 typedef struct {
     int64_t look, advance, make, lead;
@@ -218,6 +220,15 @@ typedef struct {
     sl_preload preload;
 } sl_source;
 
+/* Files that are each a stream of their own, in which carries, state and positions start again.
+ * A source fills this in, in `shape`; its own `frames` are then those of all files together. */
+typedef struct {
+    const sl_node *source;
+    int64_t files;
+    char *const *paths;
+    const int64_t *frames; /* of each, if the source is seekable */
+} sl_streams;
+
 /* One use of a stage. */
 struct sl_node {
     const char *name;
@@ -225,6 +236,7 @@ struct sl_node {
     void *options; /* options_bytes, zeroed and then parsed; the stage may keep its own data here */
     int inputs;
     const sl_edge *in[SL_MAX_INPUTS];
+    sl_streams *streams; /* the graph's; NULL unless one of its sinks `splits` */
 
     /* For `shape` to change. Each starts as the comment says. */
     int outputs;                 /* all the stage's ports */
@@ -252,6 +264,7 @@ typedef struct {
     int64_t wanted;
     void *out[SL_MAX_OUTPUTS];
     double latency_seconds; /* a live source returns this long after it has its first frame */
+    int64_t file;           /* of `streams`, if the source filled that in; `first` is within it */
 
     int64_t got; /* the answer, valid on failure too; short only if `ended`, live or stopping */
     bool ended;
@@ -324,8 +337,9 @@ typedef struct sl_stage {
      * A sink, on a thread of its own, in batch order; with no `write`, its input is never fetched.
      * `open` proves that the output can be written, but leaves an existing file as it is: if
      * another sink's `open` fails, only `destroy` follows. Otherwise `close` does, after a failure
-     * too.
+     * too. One call has the frames of one stream, and each of many gets a call, even with none.
      */
+    bool (*splits)(const sl_node *node); /* optional, before `shape`: wants an output a file */
     sl_status (*open)(const sl_node *node, sl_error *err);
     sl_status (*write)(const sl_work *work, sl_error *err);
     sl_status (*close)(const sl_node *node, sl_error *err);

@@ -2,6 +2,7 @@
 
 #include "graph/files.h"
 #include "graph/outline.h"
+#include "graph/streams.h"
 #include "graph/vertex.h"
 
 #include <stdio.h>
@@ -108,9 +109,13 @@ sl_status sl_graph_create(const sl_config *config, const sl_graph_params *params
     if (status == SL_OK)
         status = sl_files_create(config->file, &(*graph)->files, err);
     if (status == SL_OK)
+        status = sl_streams_create(*graph, &outline, err);
+    if (status == SL_OK)
         status = append_outline(*graph, &outline, params->without_sinks, err);
     if (status == SL_OK)
         status = check_sources(*graph, err);
+    if (status == SL_OK)
+        status = sl_streams_check(*graph, err);
     sl_outline_destroy(&outline);
     if (status != SL_OK) {
         sl_graph_destroy(*graph);
@@ -126,6 +131,7 @@ void sl_graph_destroy(sl_graph *graph)
     for (int v = graph->count; v-- > 0;)
         sl_vertex_destroy(graph->vertices[v]);
     sl_files_destroy(graph->files);
+    free(graph->streams);
     free(graph->vertices);
     free(graph);
 }

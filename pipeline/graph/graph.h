@@ -40,6 +40,7 @@ typedef struct {
     int count;
     const sl_client *client;
     struct sl_files *files; /* all that are claimed, and the config */
+    sl_streams *streams;    /* NULL unless a sink `splits` */
 } sl_graph;
 
 typedef struct {
@@ -65,6 +66,12 @@ sl_status sl_graph_check_output(const sl_graph *graph, const char *flag, const c
 static inline const sl_edge *sl_graph_edge(const sl_graph *graph, sl_link link)
 {
     return &graph->vertices[link.node]->node.out[link.port];
+}
+
+/* How many streams the graph is run over. */
+static inline int64_t sl_graph_files(const sl_graph *graph)
+{
+    return graph->streams && graph->streams->source ? graph->streams->files : 1;
 }
 
 /* How many of what its step counts a node finds in each frame of its input. */

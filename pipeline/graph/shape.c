@@ -132,6 +132,7 @@ sl_status sl_vertex_shape(sl_vertex *vertex, const sl_graph *graph, sl_error *er
 {
     sl_node *node = &vertex->node;
     node->client = graph->client;
+    node->streams = graph->streams;
     vertex->files = graph->files;
     if (check_join(vertex, graph, err) != SL_OK)
         return err->status;

@@ -6,7 +6,7 @@
 /* A list that may grow starts with this much room. */
 enum { FIRST_LIST_BYTES = 64 << 10 };
 
-enum { MOST_BUFFERS_PER_NODE = SL_MAX_OUTPUTS * SL_SIDES * 3 + 5 };
+enum { MOST_BUFFERS_PER_NODE = SL_MAX_OUTPUTS * SL_SIDES * 3 + 9 };
 
 /* Who reads each edge. */
 typedef struct {
@@ -21,6 +21,7 @@ static void place_nodes(sl_plan *plan, readers *read)
         sl_node_plan *p = &plan->nodes[n];
         p->side = sl_node_computes(&v->node) && !v->on_cpu ? sl_plan_device_side(plan) : SL_HOST;
         p->scratch = p->state = p->table = p->outcome[SL_HOST] = p->outcome[SL_DEVICE] = SL_NONE;
+        p->cuts[SL_HOST] = p->cuts[SL_DEVICE] = SL_NONE;
         for (int port = 0; port < SL_MAX_OUTPUTS; port++)
             p->store[port][SL_HOST] = p->store[port][SL_DEVICE] = absent;
         for (int i = 0; i < v->node.inputs && sl_node_reads_inputs(&v->node); i++) {
@@ -35,16 +36,32 @@ static void place_nodes(sl_plan *plan, readers *read)
 static int add(sl_plan *plan, sl_buffer_kind kind, sl_link owner, sl_memory memory, size_t bytes)
 {
     const bool shared = kind == SL_BUFFER_CARRY || kind == SL_BUFFER_PRELOAD ||
-                        kind == SL_BUFFER_STATE || kind == SL_BUFFER_TABLE;
+                        kind == SL_BUFFER_STATE || kind == SL_BUFFER_TABLE ||
+                        kind == SL_BUFFER_ZEROS;
     plan->buffers[plan->buffer_count] = (sl_buffer){kind, owner, memory, shared, bytes};
     return plan->buffer_count++;
+}
+
+/* With many short steps, the bytes that come in are the tighter bound. */
+static size_t most_records_from_bytes(const sl_plan *plan, sl_link link)
+{
+    const sl_vertex *v = plan->graph->vertices[link.node];
+    const sl_node_plan *p = &plan->nodes[link.node];
+    const int64_t frames = plan->nodes[v->from[0].node].most_frames + p->history[0];
+    const int64_t growth = sl_max(0, v->node.out[link.port].most_records - v->node.step.look);
+    return sl_size_add(sl_size_multiply((size_t)frames, sl_edge_bytes(v->node.in[0])),
+                       sl_size_multiply((size_t)p->most_frames, (size_t)growth));
 }
 
 size_t sl_list_worst_bytes(const sl_plan *plan, sl_link link)
 {
     const sl_edge *edge = sl_graph_edge(plan->graph, link);
-    const size_t frame_bytes = sl_size_multiply((size_t)edge->most_records, sl_edge_bytes(edge));
-    return sl_size_multiply((size_t)plan->nodes[link.node].most_frames, frame_bytes);
+    size_t records =
+        sl_size_multiply((size_t)plan->nodes[link.node].most_frames, (size_t)edge->most_records);
+    if (plan->graph->vertices[link.node]->node.step.cuts_bytes &&
+        most_records_from_bytes(plan, link) < records)
+        records = most_records_from_bytes(plan, link);
+    return sl_size_multiply(records, sl_edge_bytes(edge));
 }
 
 int64_t sl_plan_preload_frames(const sl_plan *plan, sl_link edge, int64_t frames)
@@ -137,6 +154,31 @@ static void add_workings(sl_plan *plan, int n)
     }
 }
 
+static void add_cuts(sl_plan *plan, int n)
+{
+    sl_node_plan *p = &plan->nodes[n];
+    const sl_link owner = {n, 0};
+    const size_t bytes = sl_size_multiply((size_t)p->most_frames + 1, sizeof(int64_t));
+    p->cuts[SL_HOST] =
+        add(plan, SL_BUFFER_CUTS, owner, p->side == SL_DEVICE ? SL_PINNED : SL_PAGEABLE, bytes);
+    if (p->side == SL_DEVICE)
+        p->cuts[SL_DEVICE] = add(plan, SL_BUFFER_CUTS, owner, SL_ON_DEVICE, bytes);
+}
+
+/* As many as the largest carry or state on that side holds. */
+static int add_zeros(sl_plan *plan, sl_side side)
+{
+    sl_buffer largest = {0};
+    for (const sl_buffer *b = plan->buffers; b < plan->buffers + plan->buffer_count; b++) {
+        if ((b->kind == SL_BUFFER_CARRY || b->kind == SL_BUFFER_STATE) &&
+            sl_plan_buffer_side(b) == side && b->bytes > largest.bytes)
+            largest = *b;
+    }
+    return largest.bytes > 0 && sl_graph_files(plan->graph) > 1
+               ? add(plan, SL_BUFFER_ZEROS, largest.owner, largest.memory, largest.bytes)
+               : SL_NONE;
+}
+
 static void add_node(sl_plan *plan, int n, const readers *read, bool roomy)
 {
     const sl_vertex *v = plan->graph->vertices[n];
@@ -148,6 +190,8 @@ static void add_node(sl_plan *plan, int n, const readers *read, bool roomy)
     }
     if (computes)
         add_workings(plan, n);
+    if (plan->most_files > 0 && sl_node_takes_cuts(node))
+        add_cuts(plan, n);
 }
 
 sl_status sl_buffers_list(sl_plan *plan, bool roomy, sl_error *err)
@@ -162,6 +206,8 @@ sl_status sl_buffers_list(sl_plan *plan, bool roomy, sl_error *err)
     place_nodes(plan, read);
     for (int n = 0; n < plan->graph->count; n++)
         add_node(plan, n, &read[n], roomy);
+    for (int side = 0; side < SL_SIDES; side++)
+        plan->zeros[side] = add_zeros(plan, (sl_side)side);
     free(read);
     return SL_OK;
 }

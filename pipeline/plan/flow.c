@@ -98,6 +98,13 @@ static flow through_steps(flow in, const sl_step *s)
     };
 }
 
+/* A batch of whole files is a full one and a flush at once, with a tail for each file. */
+static flow with_tails(flow out, int64_t files)
+{
+    out.flush = sl_max(out.steady, out.flush) + files;
+    return out;
+}
+
 static bool keeps_pace(const sl_step *s)
 {
     return (s->group == 0 || s->group == 1) && s->advance == 1 && s->make == 1 &&
@@ -147,8 +154,13 @@ static sl_status measure_node(sl_plan *plan, int n, flow *flows, sl_error *err)
     const int64_t units = sl_units_per_frame(&v->node);
     const flow in = in_units(join(v, flows), units);
     const bool uneven = in.pace == SL_NONE && in.steady > 0;
-    const flow stepped = through_steps(in, step);
+    const int64_t tails = sl_node_takes_cuts(&v->node) ? plan->most_files : 0;
+    flow stepped = through_steps(in, step);
+    if (tails > 0 && !step->group)
+        stepped = with_tails(stepped, tails);
     flows[n] = step->group ? through_reduction(stepped, step->group) : stepped;
+    if (tails > 0 && step->group)
+        flows[n] = with_tails(flows[n], tails);
     flows[n].pace = pace_of(plan->graph, n, &in, flows);
 
     p->most_frames = sl_max(flows[n].steady, flows[n].flush);

@@ -86,8 +86,12 @@ static void add_computing(const lister *l, int n)
         op->op = spec;
         touch(op, p->scratch, true);
         touch(op, p->table, false);
-        if (spec->flags & SL_OP_STATE)
+        if (spec->flags & SL_OP_STATE) {
             touch(op, p->state, true);
+            touch(op, plan->zeros[p->side], false);
+        }
+        touch(op, p->cuts[SL_HOST], false);
+        touch(op, p->cuts[SL_DEVICE], spec == node->ops);
         for (int side = 0; side < SL_SIDES && sl_op_has_outcome(op); side++)
             touch(op, p->outcome[side], true);
 
@@ -111,6 +115,7 @@ static void add_carry(sl_plan *plan, sl_link edge, sl_side side)
     touch(op, store->frames, false);
     touch(op, store->front, true);
     touch(op, store->carry, true);
+    touch(op, plan->zeros[side], false);
 }
 
 /* Brings an edge's new frames to all its readers. */

@@ -21,6 +21,8 @@ typedef enum {
     SL_BUFFER_STATE,
     SL_BUFFER_TABLE,
     SL_BUFFER_OUTCOME,
+    SL_BUFFER_CUTS,  /* where whole files meet; the host fills it in before any op is issued */
+    SL_BUFFER_ZEROS, /* what carries and state start again from; never written */
 } sl_buffer_kind;
 
 typedef struct {
@@ -45,8 +47,8 @@ typedef enum {
     SL_DO_WRITE,
 } sl_action;
 
-/* A node's op may touch frames, front and offsets of every port, and four buffers of its own. */
-#define SL_MAX_ACCESSES (3 * (SL_MAX_INPUTS + SL_MAX_OUTPUTS) + 5)
+/* A node's op may touch frames, front and offsets of every port, and eight other buffers. */
+#define SL_MAX_ACCESSES (3 * (SL_MAX_INPUTS + SL_MAX_OUTPUTS) + 8)
 
 /* One piece of each batch's work. */
 typedef struct {
@@ -75,7 +77,7 @@ typedef struct {
     int64_t history[SL_MAX_INPUTS];  /* what it needs of each input from before the batch */
     sl_store store[SL_MAX_OUTPUTS][SL_SIDES];
     int scratch, state, table; /* buffers, or SL_NONE */
-    int outcome[SL_SIDES];
+    int outcome[SL_SIDES], cuts[SL_SIDES];
     sl_side home[SL_MAX_OUTPUTS]; /* where each port's frames first are */
 } sl_node_plan;
 
@@ -116,8 +118,9 @@ typedef struct {
 typedef struct {
     const sl_graph *graph;
     sl_target target;
-    int64_t batch;  /* source frames */
-    int64_t period; /* the fewest source frames that give every node whole steps */
+    int64_t batch;      /* source frames */
+    int64_t period;     /* the fewest source frames that give every node whole steps */
+    int64_t most_files; /* that lie whole in one batch; 0 if files do not share batches */
     int depth;
     size_t memory_bytes; /* the limit on the device */
     double latency_seconds;
@@ -126,7 +129,8 @@ typedef struct {
     sl_node_plan *nodes; /* one for each vertex */
     sl_buffer *buffers;
     int buffer_count;
-    sl_plan_op *ops; /* each after those that it depends on */
+    int zeros[SL_SIDES]; /* buffers, or SL_NONE */
+    sl_plan_op *ops;     /* each after those that it depends on */
     int op_count;
     sl_schedule schedule;
     bool unsafe; /* a wait was dropped */

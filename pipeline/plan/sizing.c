@@ -22,13 +22,27 @@ enum { DEVICE_DEPTH = 4, READING_DEPTH = 6 };
 typedef struct {
     int64_t frame_bytes; /* of all sources together */
     int64_t frames;      /* INT64_MAX if unknown */
+    int64_t streams;     /* that have batches of their own; `frames` are the longest one's */
     double live_rate;
     bool live, read, resident;
 } inputs;
 
+static int64_t longest_file(const sl_streams *streams)
+{
+    int64_t longest = 0;
+    for (int64_t f = 0; f < streams->files; f++)
+        longest = sl_max(longest, streams->frames[f]);
+    return longest;
+}
+
 static inputs survey(const sl_graph *graph)
 {
-    inputs in = {.frames = INT64_MAX, .resident = true};
+    inputs in = {.frames = INT64_MAX, .streams = 1, .resident = true};
+    if (sl_graph_files(graph) > 1 && !sl_files_can_share(graph)) {
+        in.streams = graph->streams->files;
+        if (graph->streams->source->source.seekable)
+            in.frames = longest_file(graph->streams);
+    }
     for (int n = 0; n < graph->count; n++) {
         const sl_vertex *v = graph->vertices[n];
         const sl_source *source = &v->node.source;
@@ -87,13 +101,14 @@ static int first_depth(const sl_plan *plan, const inputs *in)
     const int depth = !plan->target.has_own_memory ? plan->target.workers + 3
                       : in->read                   ? READING_DEPTH
                                                    : DEVICE_DEPTH;
-    const int64_t batches = sl_max(1, sl_divide_up(in->frames, plan->batch));
-    return (int)sl_min(sl_min(depth, SL_MAX_DEPTH), batches);
+    const int64_t batches = sl_max(1, sl_min(sl_divide_up(in->frames, plan->batch), SL_MAX_DEPTH));
+    return (int)sl_min(sl_min(depth, SL_MAX_DEPTH), batches * in->streams);
 }
 
 static sl_status lay_out(sl_plan *plan, int64_t batch, bool roomy, sl_error *err)
 {
     plan->batch = batch;
+    plan->most_files = sl_files_per_batch(plan->graph, batch);
     SL_TRY(sl_flow_measure(plan, err));
     return sl_buffers_list(plan, roomy, err);
 }

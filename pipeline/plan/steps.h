@@ -7,6 +7,10 @@
 /* sizing.c: sets batch and depth, and calls the next two until the buffers fit. */
 sl_status sl_plan_size(sl_plan *plan, const sl_settings *settings, sl_error *err);
 
+/* sharing.c */
+bool sl_files_can_share(const sl_graph *graph);
+int64_t sl_files_per_batch(const sl_graph *graph, int64_t batch);
+
 /* flow.c: for the plan's batch, how many frames each node takes, makes and looks back on. */
 int64_t sl_flow_period(const sl_graph *graph);
 sl_status sl_flow_measure(sl_plan *plan, sl_error *err);
@@ -32,6 +36,14 @@ sl_status sl_waits_derive(sl_plan *plan, sl_error *err);
 static inline bool sl_node_reads_inputs(const sl_node *node)
 {
     return node->stage->role != SL_SINK || node->stage->write;
+}
+
+/* Is it told where whole files meet in a batch? */
+static inline bool sl_node_takes_cuts(const sl_node *node)
+{
+    const sl_step *s = &node->step;
+    return node->stage->takes_cuts && node->in[0]->fields == 0 &&
+           (s->cuts_bytes || (s->group && s->look == 1 && s->advance == 1));
 }
 
 #endif

@@ -59,7 +59,12 @@ static void build_carry(const sl_running *run, const sl_slot *slot, const sl_pla
     const size_t fresh_bytes = bytes_of(sl_graph_edge(run->plan->graph, op->owner), &fresh);
     const sl_block *carry = sl_block_of(run, slot, store->carry);
     char *front = address_of(run, slot, store->front);
-    add_copy(run, command, front, store->front, carry->data, store->carry, carry->bytes);
+    const bool restarts = slot->file > 0 && slot->counts[op->owner.node].made_before == 0;
+    const int earlier = restarts ? run->plan->zeros[op->side] : store->carry;
+    if (slot->whole)
+        return;
+    add_copy(run, command, front, store->front, address_of(run, slot, earlier), earlier,
+             carry->bytes);
     if (fresh_bytes > 0)
         add_copy(run, command, carry->data, store->carry, front + fresh_bytes, store->front,
                  carry->bytes);
@@ -92,6 +97,51 @@ static void add_frames(const sl_running *run, const sl_slot *slot, int n, sl_tas
     }
 }
 
+/* Memory that the host or an earlier stream has left, brought up to date ahead of a task. */
+static void copy_before(const sl_running *run, const sl_slot *slot, int to, int from,
+                        sl_command *command)
+{
+    const sl_buffer *buffers = run->plan->buffers;
+    command->before = (sl_copy){address_of(run, slot, to), address_of(run, slot, from),
+                                buffers[to].bytes, buffers[to].memory, buffers[from].memory};
+}
+
+static bool is_first_with_state(const sl_node *node, const sl_op *op)
+{
+    const sl_op *first = node->ops;
+    while (first < op && !(first->flags & SL_OP_STATE))
+        first++;
+    return first == op && (op->flags & SL_OP_STATE);
+}
+
+/* What many files add to a node's task. Whole ones leave no state, but need their cuts. */
+static void add_files(const sl_running *run, const sl_slot *slot, const sl_plan_op *op,
+                      sl_command *command)
+{
+    sl_work *work = &command->task.work;
+    const sl_node_plan *p = &run->plan->nodes[op->owner.node];
+    if (op->action == SL_DO_WRITE) {
+        work->file = slot->file;
+    } else if (slot->whole) {
+        work->cuts = address_of(run, slot, p->cuts[p->side]);
+        if (p->cuts[SL_DEVICE] != SL_NONE && op->op == work->node->ops)
+            copy_before(run, slot, p->cuts[SL_DEVICE], p->cuts[SL_HOST], command);
+    } else if (slot->file > 0 && work->starts && work->node->state_bytes > 0 &&
+               is_first_with_state(work->node, op->op)) {
+        copy_before(run, slot, p->state, run->plan->zeros[p->side], command);
+    }
+}
+
+/* A sink hears of each of many files, even of one that gave it nothing. */
+static bool has_work(const sl_running *run, const sl_slot *slot, const sl_plan_op *op)
+{
+    const sl_count *count = &slot->counts[op->owner.node];
+    if (count->steps > 0 || count->made > 0)
+        return true;
+    return op->action == SL_DO_WRITE && slot->last && slot->files > 0 &&
+           sl_graph_files(run->plan->graph) > 1;
+}
+
 static void build_task(const sl_running *run, const sl_slot *slot, const sl_plan_op *op,
                        sl_command *command)
 {
@@ -100,8 +150,7 @@ static void build_task(const sl_running *run, const sl_slot *slot, const sl_plan
     const sl_node_plan *p = &run->plan->nodes[n];
     const sl_count *count = &slot->counts[n];
     const unsigned flags = op->op ? op->op->flags : SL_OP_POSITION;
-    if ((count->steps == 0 && count->made == 0) ||
-        ((flags & SL_OP_FILLS) && !slot->shares[n].overflowed))
+    if (!has_work(run, slot, op) || ((flags & SL_OP_FILLS) && !slot->shares[n].overflowed))
         return;
 
     sl_work *work = &command->task.work;
@@ -122,6 +171,7 @@ static void build_task(const sl_running *run, const sl_slot *slot, const sl_plan
     work->state = flags & SL_OP_STATE ? address_of(run, slot, p->state) : NULL;
     work->handle = slot->shares[n].handle;
     work->outcome = address_of(run, slot, p->outcome[p->side]);
+    add_files(run, slot, op, command);
 
     /* A merge follows the op that did the heavy work, and touches only its results. */
     if (node->step.group && op->op != node->ops)

@@ -1,6 +1,7 @@
 #include "run/counts.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 static int64_t made_so_far(const sl_count *count)
 {
@@ -68,17 +69,32 @@ sl_reach sl_counts_reach(const sl_graph *graph, const sl_count *counts, int node
     return (sl_reach){start - before, sl_min(whole, units_so_far(v, counts) - start)};
 }
 
-void sl_counts_warn_of_empty(const sl_graph *graph, const sl_count *counts)
+bool sl_counts_have_empty(const sl_graph *graph, const sl_count *counts)
 {
+    bool found = false;
+    for (int n = 0; n < graph->count; n++)
+        found |= made_so_far(&counts[n]) == 0;
+    return found;
+}
+
+void sl_counts_warn_of_empty(const sl_graph *graph, const sl_count *counts, int64_t file,
+                             int64_t files)
+{
+    char which[512] = "";
+    if (sl_graph_files(graph) > 1)
+        snprintf(which, sizeof which, " (%.400s; such files in all: %" PRId64 ")",
+                 graph->streams->paths[file], files);
     for (int n = 0; n < graph->count; n++) {
         const sl_vertex *v = graph->vertices[n];
         if (made_so_far(&counts[n]) > 0)
             continue;
         if (v->node.inputs == 0)
-            sl_warn(&v->node, "the input is empty: it has no frames, so neither have the outputs");
+            sl_warn(&v->node, "the input is empty: it has no frames, so neither have the outputs%s",
+                    which);
         else if (input_so_far(v, counts) > 0)
             sl_warn(&v->node,
-                    "made no frames: it needs %" PRId64 " for one, and its input has only %" PRId64,
-                    v->node.step.look - v->node.step.lead, input_so_far(v, counts));
+                    "made no frames: it needs %" PRId64 " for one, and its input has only %" PRId64
+                    "%s",
+                    v->node.step.look - v->node.step.lead, input_so_far(v, counts), which);
     }
 }

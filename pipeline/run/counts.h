@@ -20,7 +20,11 @@ typedef struct {
 
 sl_reach sl_counts_reach(const sl_graph *graph, const sl_count *counts, int node, int input);
 
-/* Warns of each node that made nothing although it had input, and of each empty source. */
-void sl_counts_warn_of_empty(const sl_graph *graph, const sl_count *counts);
+/* Did some node make nothing in the stream? */
+bool sl_counts_have_empty(const sl_graph *graph, const sl_count *counts);
+/* Warns of each node that made nothing although it had input, and of each empty source. The counts
+ * are those of `file`, the first of `files` like it. */
+void sl_counts_warn_of_empty(const sl_graph *graph, const sl_count *counts, int64_t file,
+                             int64_t files);
 
 #endif

@@ -10,6 +10,8 @@ static void compute(sl_job *job)
 {
     const sl_errand *errand = (sl_errand *)job;
     const sl_command *command = &errand->slot->turns[errand->op].command;
+    if (command->before.bytes > 0)
+        memcpy(command->before.to, command->before.from, command->before.bytes);
     if (command->task.op)
         command->task.op->cpu(&command->task.work);
     for (const sl_copy *c = command->copies; c < command->copies + command->copy_count; c++)
@@ -36,7 +38,7 @@ static void write_frames(sl_job *job)
         tame_offsets(&work->in[0]);
     sl_error err;
     err.status = SL_OK;
-    if (!duty->failed && work->node->stage->write(work, &err) != SL_OK) {
+    if (!duty->failed && sl_sink_write(errand->run, errand->slot, errand->op, &err) != SL_OK) {
         duty->failed = true;
         sl_running_fail(errand->run, &err);
     }
@@ -95,6 +97,8 @@ static sl_status issue_waits(sl_running *run, const sl_slot *slot, int op, sl_er
 static sl_status issue_command(sl_running *run, sl_stream *stream, const sl_command *command,
                                sl_error *err)
 {
+    if (command->before.bytes > 0)
+        SL_TRY(run->calls->copy(run->backend, stream, &command->before, err));
     if (command->task.op)
         SL_TRY(run->calls->launch(run->backend, stream, &command->task, err));
     for (const sl_copy *c = command->copies; c < command->copies + command->copy_count; c++)

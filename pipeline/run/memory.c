@@ -106,6 +106,7 @@ sl_status sl_memory_allocate(sl_running *run, sl_error *err)
         }
     }
     SL_TRY(sl_memory_clear(run, SL_BUFFER_CARRY, err));
+    SL_TRY(sl_memory_clear(run, SL_BUFFER_ZEROS, err));
     SL_TRY(sl_memory_clear(run, SL_BUFFER_STATE, err));
     return sl_memory_clear(run, SL_BUFFER_OUTCOME, err);
 }

@@ -120,8 +120,9 @@ sl_status sl_run(const sl_plan *plan, sl_backend *backend, const sl_run_params *
     sl_slots_stop_threads(run);
     run->calls->finish(backend, &last); /* and a slot's thread may have issued more */
     if (result->started) {
-        if (!run->failed && !run->stopped)
-            sl_counts_warn_of_empty(plan->graph, run->totals);
+        if (!run->failed && !run->stopped && run->barren.files > 0)
+            sl_counts_warn_of_empty(plan->graph, run->barren.counts, run->barren.file,
+                                    run->barren.files);
         close_sinks(run);
         sl_gauges_sum_up(run);
     }

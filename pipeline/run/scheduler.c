@@ -137,7 +137,7 @@ static bool may_admit(const scheduler *s)
     if (run->closed || run->admitted - run->retired == run->plan->depth ||
         (run->plan->schedule.in_waves && wave_is_full(s)))
         return false;
-    if (run->ended || run->draining)
+    if (sl_stream_has_ended(run, run->file) || run->draining)
         return true; /* the empty batch that flushes every node */
     return s->in_order ? run->counted == run->admitted : run->position <= sl_sources_length(run);
 }
@@ -147,10 +147,8 @@ static void admit(scheduler *s)
     sl_running *run = s->run;
     sl_slot *slot = sl_slot_of(run, run->admitted);
     slot->number = run->admitted++;
-    slot->first = run->position;
-    slot->last = run->closed = run->ended || run->draining;
     slot->cursor = 0;
-    run->position += run->plan->batch;
+    sl_batch_place(run, slot);
     for (int op = 0; op < run->plan->op_count; op++) {
         slot->turns[op].phase = SL_WAITING;
         slot->turns[op].replayed = false;
@@ -177,13 +175,11 @@ static void count(scheduler *s)
     sl_running *run = s->run;
     const sl_graph *graph = run->plan->graph;
     sl_slot *slot = sl_slot_of(run, run->counted++);
-    slot->frames = sl_sources_count(run, slot);
+    sl_batch_count(run, slot);
     slot->counted = sl_running_now(run);
-    if (s->in_order)
+    if (s->in_order && !slot->last)
         run->position = slot->first + slot->frames;
-    sl_counts_advance(graph, slot->frames, slot->last, run->totals);
     for (int n = 0; n < graph->count; n++) {
-        slot->counts[n] = run->totals[n];
         slot->shares[n].records = 0;
         slot->shares[n].overflowed = false;
     }

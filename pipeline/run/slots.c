@@ -66,6 +66,18 @@ static sl_status give_pool(sl_running *run, int number, sl_error *err)
     return share_pool(run, &run->workers, workers, duty, err);
 }
 
+static sl_status give_offsets(sl_running *run, int op, sl_error *err)
+{
+    const int n = run->plan->ops[op].owner.node;
+    const sl_node *sink = sl_node_of(run, n);
+    size_t lists = 0;
+    for (int i = 0; i < sink->inputs; i++)
+        lists = sink->in[i]->fields > 0 ? (size_t)i + 1 : lists;
+    run->duties[op].offsets =
+        calloc(lists * (size_t)(run->plan->nodes[n].most_steps + 1) + 1, sizeof(int64_t));
+    return run->duties[op].offsets ? SL_OK : sl_out_of_memory(err);
+}
+
 static sl_status create_turn(sl_running *run, sl_slot *slot, int op, sl_error *err)
 {
     sl_turn *turn = &slot->turns[op];
@@ -95,9 +107,11 @@ static sl_status create_slot(sl_running *run, sl_slot *slot, sl_error *err)
     slot->turns = calloc((size_t)plan->op_count + 1, sizeof *slot->turns);
     slot->shares = calloc((size_t)plan->graph->count, sizeof *slot->shares);
     slot->counts = calloc((size_t)plan->graph->count, sizeof *slot->counts);
+    slot->file_counts =
+        calloc((size_t)(plan->most_files * plan->graph->count) + 1, sizeof *slot->file_counts);
     slot->replays = calloc((size_t)schedule->recording_count + 1, sizeof *slot->replays);
     if (!slot->blocks || !slot->streams || !slot->turns || !slot->shares || !slot->counts ||
-        !slot->replays)
+        !slot->file_counts || !slot->replays)
         return sl_out_of_memory(err);
 
     for (int s = 0; s < schedule->stream_count; s++) {
@@ -117,13 +131,16 @@ sl_status sl_slots_create(sl_running *run, sl_error *err)
     run->duties = calloc((size_t)plan->op_count + 1, sizeof *run->duties);
     run->slots = calloc((size_t)plan->depth, sizeof *run->slots);
     run->totals = calloc((size_t)plan->graph->count, sizeof *run->totals);
-    if (!run->duties || !run->slots || !run->totals)
+    run->barren.counts = calloc((size_t)plan->graph->count, sizeof *run->barren.counts);
+    if (!run->duties || !run->slots || !run->totals || !run->barren.counts)
         return sl_out_of_memory(err);
     link_ops(run);
     find_signals(run);
     for (int op = 0; op < plan->op_count; op++) {
         if (plan->ops[op].on_host)
             SL_TRY(give_pool(run, op, err));
+        if (plan->ops[op].action == SL_DO_WRITE && plan->most_files > 0)
+            SL_TRY(give_offsets(run, op, err));
     }
     for (int s = 0; s < plan->depth; s++)
         SL_TRY(create_slot(run, &run->slots[s], err));
@@ -192,6 +209,7 @@ static void destroy_slot(sl_running *run, sl_slot *slot)
     free(slot->turns);
     free(slot->shares);
     free(slot->counts);
+    free(slot->file_counts);
     free(slot->replays);
 }
 
@@ -201,7 +219,10 @@ void sl_slots_destroy(sl_running *run, sl_error *err)
         sl_memory_release(run, err);
     for (int s = 0; s < run->plan->depth && run->slots; s++)
         destroy_slot(run, &run->slots[s]);
+    for (int op = 0; op < run->plan->op_count && run->duties; op++)
+        free(run->duties[op].offsets);
     free(run->slots);
     free(run->duties);
     free(run->totals);
+    free(run->barren.counts);
 }

@@ -25,6 +25,8 @@ static sl_status create_feed(sl_running *run, int n, sl_feed *feed, sl_error *er
     const int64_t passes = feed->endless ? INT64_MAX : source->repeat;
     if (feed->in_order || __builtin_mul_overflow(feed->frames, passes, &feed->length))
         feed->length = INT64_MAX;
+    if (sl_graph_files(run->plan->graph) > 1 && !feed->in_order && !feed->endless)
+        feed->lengths = run->plan->graph->streams->frames;
     run->frame_bytes += feed->frame_bytes;
     return SL_OK;
 }
@@ -49,18 +51,25 @@ static sl_feed *feed_of(const sl_running *run, int op)
     return feed;
 }
 
-static int64_t frames_wanted(const sl_running *run, const sl_feed *feed, const sl_slot *slot)
+static int64_t length_of(const sl_feed *feed, int64_t file)
 {
-    return slot->last ? 0 : sl_max(0, sl_min(run->plan->batch, feed->length - slot->first));
+    return feed->lengths ? feed->lengths[file] : feed->length;
+}
+
+static int64_t frames_wanted(const sl_feed *feed, const sl_slot *slot)
+{
+    if (slot->whole)
+        return slot->wanted;
+    return sl_max(0, sl_min(slot->wanted, length_of(feed, slot->file) - slot->first));
 }
 
 /* Asks the stage for more of a piece. Returns false if it failed or gave less than it was asked. */
-static bool read_more(sl_piece *piece, const sl_feed *feed, int64_t first, int64_t wanted,
-                      bool *ended)
+static bool read_more(sl_piece *piece, const sl_feed *feed, int64_t file, int64_t first,
+                      int64_t wanted, bool *ended)
 {
     const sl_running *run = piece->errand.run;
     const sl_node *node = sl_node_of(run, feed->node);
-    sl_read request = {first, wanted, .latency_seconds = run->plan->latency_seconds};
+    sl_read request = {first, wanted, .latency_seconds = run->plan->latency_seconds, .file = file};
     for (int port = 0; port < node->outputs; port++) {
         const int buffer = run->plan->nodes[feed->node].store[port][SL_HOST].frames;
         const size_t at = (size_t)(piece->offset + piece->got) * sl_edge_bytes(&node->out[port]);
@@ -78,10 +87,16 @@ static void read_anywhere(sl_job *job)
 {
     sl_piece *piece = (sl_piece *)job;
     const sl_feed *feed = feed_of(piece->errand.run, piece->errand.op);
+    const sl_slot *slot = piece->errand.slot;
+    int64_t file = slot->file, file_start = 0;
     for (bool more = true, ended; more && piece->got < piece->wanted;) {
-        const int64_t at = (piece->errand.slot->first + piece->offset + piece->got) % feed->frames;
-        const int64_t wanted = sl_min(piece->wanted - piece->got, feed->frames - at);
-        more = read_more(piece, feed, at, wanted, &ended);
+        const int64_t position = slot->first + piece->offset + piece->got;
+        while (slot->whole && position - file_start >= feed->lengths[file])
+            file_start += feed->lengths[file++];
+        const int64_t frames = feed->lengths ? feed->lengths[file] : feed->frames;
+        const int64_t at = (position - file_start) % frames;
+        const int64_t wanted = sl_min(piece->wanted - piece->got, frames - at);
+        more = read_more(piece, feed, file, at, wanted, &ended);
     }
 }
 
@@ -91,10 +106,15 @@ static void read_in_order(sl_job *job)
     sl_piece *piece = (sl_piece *)job;
     sl_feed *feed = feed_of(piece->errand.run, piece->errand.op);
     const int64_t repeat = sl_node_of(piece->errand.run, feed->node)->source.repeat;
+    if (feed->file != piece->errand.slot->file) {
+        feed->file = piece->errand.slot->file;
+        feed->position = feed->passes = 0;
+        feed->exhausted = false;
+    }
     while (!feed->exhausted && piece->got < piece->wanted) {
         const int64_t before = piece->got;
         bool ended;
-        read_more(piece, feed, feed->position, piece->wanted - before, &ended);
+        read_more(piece, feed, feed->file, feed->position, piece->wanted - before, &ended);
         feed->position += piece->got - before;
         if (!ended)
             return;
@@ -108,7 +128,7 @@ void sl_read_start(sl_running *run, sl_slot *slot, int op)
     const sl_feed *feed = feed_of(run, op);
     sl_turn *turn = &slot->turns[op];
     sl_pool *pool = run->duties[op].pool;
-    const int64_t wanted = frames_wanted(run, feed, slot);
+    const int64_t wanted = frames_wanted(feed, slot);
     const int64_t worthwhile = sl_max(1, wanted * feed->frame_bytes / PIECE_BYTES);
     const int64_t count = sl_min(wanted, sl_min(worthwhile, sl_pool_threads(pool)));
 
@@ -131,19 +151,19 @@ void sl_read_start(sl_running *run, sl_slot *slot, int op)
     }
 }
 
-/* The frames before the first gap. `whole` is cleared if the read failed. */
-static int64_t frames_got(sl_running *run, const sl_feed *feed, const sl_slot *slot, bool *whole)
+/* The frames before the first gap. `sound` is cleared if the read failed. */
+static int64_t frames_got(sl_running *run, const sl_feed *feed, const sl_slot *slot, bool *sound)
 {
     if (!sl_feed_is_counted_by_reading(run, feed))
-        return frames_wanted(run, feed, slot);
+        return frames_wanted(feed, slot);
     const sl_turn *turn = &slot->turns[feed->read_op];
     int64_t got = 0;
     for (const sl_piece *piece = turn->pieces; piece < turn->pieces + turn->piece_count; piece++) {
         got += piece->got;
         if (piece->err.status != SL_OK && piece->err.status != SL_STOPPED)
             sl_running_fail(run, &piece->err);
-        *whole &= piece->err.status == SL_OK;
-        if (piece->got < piece->wanted || !*whole)
+        *sound &= piece->err.status == SL_OK;
+        if (piece->got < piece->wanted || !*sound)
             break;
     }
     return got;
@@ -153,15 +173,16 @@ static int64_t frames_got(sl_running *run, const sl_feed *feed, const sl_slot *s
  */
 int64_t sl_sources_count(sl_running *run, const sl_slot *slot)
 {
-    if (run->ended)
+    if (sl_stream_has_ended(run, slot->file))
         return 0;
     const sl_feed *shortest = run->feeds, *longest = NULL;
     int64_t least = INT64_MAX, most = 0;
-    bool whole = true;
+    bool sound = true;
     for (const sl_feed *feed = run->feeds; feed < run->feeds + run->feed_count; feed++) {
-        const int64_t got = frames_got(run, feed, slot, &whole);
+        const int64_t got = frames_got(run, feed, slot, &sound);
         const bool may_go_on = sl_source_is_live(sl_node_of(run, feed->node)) && !feed->exhausted;
-        run->ended |= !whole || (got < run->plan->batch && !may_go_on);
+        if (!sound || (got < run->plan->batch && !may_go_on))
+            run->ended = slot->file + 1;
         if (got < least) {
             least = got;
             shortest = feed;
@@ -183,12 +204,12 @@ int64_t sl_sources_count(sl_running *run, const sl_slot *slot)
     return least;
 }
 
-/* Of the shortest source whose length is known, or else INT64_MAX. */
+/* Of the current stream in the shortest source whose length is known, or else INT64_MAX. */
 int64_t sl_sources_length(const sl_running *run)
 {
     int64_t length = INT64_MAX;
     for (int f = 0; f < run->feed_count; f++)
-        length = sl_min(length, run->feeds[f].length);
+        length = sl_min(length, length_of(&run->feeds[f], run->file));
     return length;
 }
 

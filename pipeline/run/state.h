@@ -19,7 +19,8 @@ typedef struct {
 /* What one op does in one batch. Two are compared byte by byte, to see if a recording still holds.
  */
 typedef struct {
-    sl_task task; /* first, unless task.work.node is NULL */
+    sl_copy before; /* unless it has no bytes */
+    sl_task task;   /* unless task.work.node is NULL */
     sl_copy copies[2];
     int64_t copy_count;
 } sl_command;
@@ -76,20 +77,23 @@ typedef struct {
 } sl_replay;
 
 struct sl_slot {
-    sl_block *blocks;    /* by buffer; a shared one lies in the first slot's */
-    sl_stream **streams; /* likewise */
-    sl_turn *turns;      /* by op */
-    sl_share *shares;    /* by node */
-    sl_count *counts;    /* by node */
-    sl_replay *replays;  /* by recording */
+    sl_block *blocks;      /* by buffer; a shared one lies in the first slot's */
+    sl_stream **streams;   /* likewise */
+    sl_turn *turns;        /* by op */
+    sl_share *shares;      /* by node */
+    sl_count *counts;      /* by node */
+    sl_count *file_counts; /* by whole file, then by node */
+    sl_replay *replays;    /* by recording */
     sl_pool *issuer;
     bool entered; /* the issuer has made the device its own */
 
     /* The batch in it. */
     int64_t number;
-    int64_t first; /* where its reads start */
-    int64_t frames;
-    bool last;
+    int64_t file, files; /* one; more if `whole`; none if the run ends between two */
+    int64_t first;       /* where its reads start, in that file */
+    int64_t wanted, frames;
+    bool whole; /* it holds its files from end to end */
+    bool last;  /* of its stream */
     int cursor; /* the ops before this one are no longer waiting */
     double admitted, counted;
     bool sampled; /* every op is watched, to find the limit */
@@ -98,11 +102,12 @@ struct sl_slot {
 
 /* What is fixed about an op. */
 typedef struct {
-    int previous;  /* on its stream or thread, or SL_NONE; unless lower, of the batch before */
-    int unit_end;  /* one past the last op that is issued together with it */
-    bool signals;  /* someone waits for its `done` */
-    bool passes;   /* a stream waits for its `passed` */
-    sl_pool *pool; /* of an op on the host */
+    int previous;     /* on its stream or thread, or SL_NONE; unless lower, of the batch before */
+    int unit_end;     /* one past the last op that is issued together with it */
+    bool signals;     /* someone waits for its `done` */
+    bool passes;      /* a stream waits for its `passed` */
+    sl_pool *pool;    /* of an op on the host */
+    int64_t *offsets; /* a sink's, for one file's lists: most_steps + 1 for each input */
 
     atomic_bool failed;                /* a sink that failed is given no more */
     double stay_seconds, busy_seconds; /* in the sampled batches */
@@ -111,13 +116,14 @@ typedef struct {
 /* A source. */
 typedef struct {
     int node;
-    int read_op;    /* or SL_NONE */
-    int64_t frames; /* in one pass, if it can seek or was preloaded */
-    int64_t length; /* of all passes; INT64_MAX if unknown or endless */
+    int read_op;            /* or SL_NONE */
+    int64_t frames;         /* in one pass, if it can seek or was preloaded */
+    const int64_t *lengths; /* of each file, in place of the next, if it has many and can seek */
+    int64_t length;         /* of all passes; INT64_MAX if unknown or endless */
     int64_t frame_bytes;
     bool endless;
-    bool in_order; /* it cannot seek; the next three belong to its thread while it reads */
-    int64_t position, passes;
+    bool in_order; /* it cannot seek; the next four belong to its thread while it reads */
+    int64_t file, position, passes;
     bool exhausted;
 } sl_feed;
 
@@ -147,16 +153,20 @@ struct sl_running {
     sl_feed *feeds;
     int feed_count;
     int64_t frame_bytes; /* of all sources together */
-    sl_count *totals;    /* by node, after the last batch that was counted */
+    sl_count *totals;    /* by node, of the current stream, after the last batch counted */
+    struct {
+        int64_t files, file; /* how many, and the first */
+        sl_count *counts;
+    } barren; /* the streams in which some node made nothing */
 
     /* Batches so far. Those from `retired` to `admitted` are in flight. */
     int64_t admitted, counted, retired;
-    int64_t position;     /* of the next batch in the sources */
-    bool ended;           /* no more source frames will be counted */
-    bool draining;        /* no more will be read */
-    bool closed;          /* the last batch has a slot */
-    bool stopped;         /* by the user */
-    int64_t first_spoilt; /* this batch and later ones are not written */
+    int64_t file, position; /* of the next batch in the sources */
+    int64_t ended;          /* no more frames will be counted for the files before this one */
+    bool draining;          /* no more will be read */
+    bool closed;            /* the run's last batch has a slot */
+    bool stopped;           /* by the user */
+    int64_t first_spoilt;   /* this batch and later ones are not written */
     double start;
     sl_gauges gauges;
 
@@ -186,6 +196,22 @@ static inline sl_stream *sl_stream_of(const sl_running *run, const sl_slot *slot
     const sl_schedule *schedule = &run->plan->schedule;
     const int stream = schedule->seats[op].stream;
     return (schedule->streams[stream].per_slot ? slot : run->slots)->streams[stream];
+}
+
+static inline bool sl_stream_has_ended(const sl_running *run, int64_t file)
+{
+    return file < run->ended;
+}
+
+/* These two are for files that may lie whole in a batch. */
+static inline int64_t sl_file_frames(const sl_running *run, int64_t file)
+{
+    return run->plan->graph->streams->frames[file];
+}
+
+static inline sl_count *sl_counts_of_file(const sl_running *run, const sl_slot *slot, int64_t nth)
+{
+    return slot->file_counts + nth * run->plan->graph->count;
 }
 
 static inline double sl_running_now(const sl_running *run)
@@ -227,6 +253,13 @@ void sl_read_start(sl_running *run, sl_slot *slot, int op);
 int64_t sl_sources_count(sl_running *run, const sl_slot *slot);
 int64_t sl_sources_length(const sl_running *run);
 void sl_sources_halt(const sl_running *run);
+
+/* batches.c: before its reads, and after them. */
+void sl_batch_place(sl_running *run, sl_slot *slot);
+void sl_batch_count(sl_running *run, sl_slot *slot);
+
+/* sinks.c */
+sl_status sl_sink_write(const sl_running *run, const sl_slot *slot, int op, sl_error *err);
 
 /* preload.c */
 sl_status sl_preload_source(sl_running *run, sl_feed *feed, sl_error *err);

@@ -16,12 +16,15 @@ histogram_batch sl_histogram_batch(const sl_work *work)
     const int64_t frames = work->steps;
     const int64_t longest = o->over == SL_ALL ? frames : sl_min(o->over, frames);
     const int64_t first = o->over == SL_ALL ? frames : sl_min(o->over - work->pending, frames);
+    const int64_t later = frames > first ? sl_divide_up(frames - first, longest) : 0;
     return (histogram_batch){
-        .groups = 1 + (frames > first ? sl_divide_up(frames - first, longest) : 0),
+        .groups = work->cuts ? work->out[0].frames : 1 + later,
         .finished = work->out[0].frames,
         .elements = frames * each,
         .length = longest * each,
         .missing = (longest - first) * each,
+        .cuts = work->cuts,
+        .each = each,
         .out = {work->out[0].data, work->out[1].data, o->layout.count},
         .open = work->scratch,
     };
@@ -211,5 +214,6 @@ const sl_stage sl_stage_histogram = {
     .options_bytes = sizeof(histogram_options),
     .shape = histogram_shape,
     .ops = group_ops,
+    .takes_cuts = true,
     .scratch_bytes = histogram_scratch_bytes,
 };

@@ -122,7 +122,7 @@ template <typename T>
 __global__ void count_directly(const T *in, histogram_bins bins, histogram_batch batch)
 {
     SL_FOR_ITEMS (i, batch.elements)
-        add(histogram_row_of(&batch, (i + batch.missing) / batch.length), cell_of(bins, in[i]), 1);
+        add(histogram_row_of(&batch, histogram_group_of(&batch, i)), cell_of(bins, in[i]), 1);
 }
 
 __global__ void merge(histogram_batch batch, bool continues, int64_t *state)

@@ -72,9 +72,11 @@ SL_ELEMENT int64_t *histogram_at(histogram_row row, int32_t cell)
  * more may stay open, and is counted into the scratch. */
 typedef struct {
     int64_t groups, finished;
-    int64_t elements; /* in the batch */
-    int64_t length;   /* no group has more of them */
-    int64_t missing;  /* how many fewer than `length` the first group has */
+    int64_t elements;    /* in the batch */
+    int64_t length;      /* no group has more of them */
+    int64_t missing;     /* how many fewer than `length` the first group has */
+    const int64_t *cuts; /* if set, where the groups start, in frames of `each` elements */
+    int64_t each;
     histogram_row out;
     int64_t *open;
 } histogram_batch;
@@ -84,7 +86,24 @@ histogram_batch sl_histogram_batch(const sl_work *work);
 /* The first element of a group, which is also the end of the group before. */
 SL_ELEMENT int64_t histogram_start(const histogram_batch *batch, int64_t group)
 {
+    if (batch->cuts)
+        return batch->cuts[group] * batch->each;
     return sl_min(sl_max(group * batch->length - batch->missing, 0), batch->elements);
+}
+
+SL_ELEMENT int64_t histogram_group_of(const histogram_batch *batch, int64_t element)
+{
+    if (!batch->cuts)
+        return (element + batch->missing) / batch->length;
+    int64_t low = 0;
+    for (int64_t high = batch->groups; high - low > 1;) {
+        const int64_t middle = (low + high) / 2;
+        if (histogram_start(batch, middle) <= element)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 SL_ELEMENT histogram_row histogram_row_of(const histogram_batch *batch, int64_t group)

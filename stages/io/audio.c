@@ -63,7 +63,7 @@ sl_status sl_audio_lay_out(const sl_writer *writer, sl_audio_layout *layout, sl_
     if (rate < 1 || rate > INT32_MAX)
         return sl_refuse(err, node, "%s needs a rate of 1 to %d Hz, not %g", writer->format,
                          INT32_MAX, edge->rate);
-    if (fabs(rate - edge->rate) > 1e-9 * rate)
+    if (fabs(rate - edge->rate) > 1e-9 * rate && !writer->repeated)
         sl_warn(node, "%s holds only whole rates, so %.10g Hz is written as %.0f", writer->format,
                 edge->rate, rate);
     static const int bits[] = {[SL_BITS_16] = 16, [SL_BITS_24] = 24, [SL_BITS_FLOAT] = 32};

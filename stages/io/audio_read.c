@@ -68,10 +68,10 @@ static void decode(const sl_wav_header *wav, const uint8_t *stored, int64_t coun
 static sl_status open_with_library(sl_reader *reader, sl_error *err)
 {
     audio_reader *audio = reader->state;
-    if (audio->wav.is_wav && reader->input.live)
+    if (audio->wav.is_wav && !sl_input_is_plain_file(&reader->input))
         return sl_fail(err, reader->node,
-                       "%s is compressed WAV (encoding 0x%x), which cannot be read from a pipe; "
-                       "save it as a file first",
+                       "%s is compressed WAV (encoding 0x%x), which cannot be read from a pipe or "
+                       "from gzip; save it as a file first",
                        reader->input.name, audio->wav.encoding);
 #if SL_HAVE_SNDFILE
     return sl_sndfile_open(reader, &audio->library, err);
@@ -134,6 +134,7 @@ static void audio_close(sl_reader *reader)
 
 const sl_reading sl_audio_reading = {
     .state_bytes = sizeof(audio_reader),
+    .opens_cheaply = true,
     .open = audio_open,
     .read = audio_read,
     .close = audio_close,

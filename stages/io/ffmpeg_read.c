@@ -74,11 +74,14 @@ static sl_status start_ffmpeg(sl_reader *reader, sl_error *err)
     video_reader *video = reader->state;
     sl_input *in = &reader->input;
     const char *name = in->name;
-    bool is_piped = in->live || strcmp(reader->options->path, "-") == 0;
+    bool is_piped = in->live || strcmp(reader->path, "-") == 0;
+    if (in->inflater)
+        return sl_refuse(err, reader->node, "ffmpeg cannot read %s through gzip; unpack it first",
+                         name);
     if (in->live && sl_input_await(in, err) != SL_OK)
         return err->status;
     sl_path url;
-    snprintf(url.text, sizeof url.text, "file:%s", is_piped ? "/dev/stdin" : reader->options->path);
+    snprintf(url.text, sizeof url.text, "file:%s", is_piped ? "/dev/stdin" : reader->path);
 
     /* `setts` numbers the frames: -xerror would refuse the times of a video of varying rate. */
     const char *arguments[] = {"-i",        in->live ? "pipe:0" : url.text,

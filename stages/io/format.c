@@ -1,5 +1,7 @@
 #include "io/format.h"
 
+#include "io/output_names.h"
+
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -29,7 +31,6 @@ static const format_row formats[] = {
     {NAMES("u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "f32", "f64", "cu8", "cs8", "cs16",
            "cf32"),
      &sl_raw_reading, &sl_raw_writing, NULL},
-    {NAMES("gz"), NULL, &sl_gzip_writing, NULL},
     {NAMES("npy"), &sl_npy_reading, &sl_npy_writing, NULL},
     {NAMES("csv"), NULL, &sl_csv_writing, NULL},
     {NAMES("wav"), &sl_audio_reading, &sl_wav_writing, NULL},
@@ -41,14 +42,21 @@ static const format_row formats[] = {
     {NAMES("mp4", "m4v", "mov", "mkv", "webm", "avi", "flv", "mpg", "mpeg", "ts", "ogv", "h264",
            "hevc"),
      &sl_ffmpeg_reading, &sl_ffmpeg_writing, NULL},
+    {NAMES("gz"), NULL, &sl_gzip_writing, NULL},
 };
 
-enum { ROWS = sizeof formats / sizeof *formats, MOST_NAMES = 64 };
+enum { ROWS = sizeof formats / sizeof *formats, MOST_NAMES = 64, NAME_BYTES = 16 };
 
 const char *sl_path_extension(const char *path)
 {
     const char *dot = strrchr(path, '.');
     return dot && dot[1] && !strchr(dot, '/') ? dot + 1 : NULL;
+}
+
+bool sl_path_is_gzip(const char *path)
+{
+    const char *extension = sl_path_extension(path);
+    return extension && strcasecmp(extension, "gz") == 0;
 }
 
 static bool serves(const format_row *row, sl_file_use use)
@@ -60,7 +68,7 @@ static sl_status refuse_unknown(const sl_node *node, const char *key, const char
                                 const char *path, sl_file_use use, sl_error *err)
 {
     const char *known[MOST_NAMES + 1] = {0};
-    char list[MOST_NAMES * sizeof(sl_format){0}.name] = "";
+    char list[MOST_NAMES * NAME_BYTES] = "";
     char *end = list;
     int count = 0;
     for (const format_row *row = formats; row < formats + ROWS; row++) {
@@ -86,8 +94,14 @@ sl_status sl_format_find(const sl_node *node, const char *name, const char *path
                          sl_format *format, sl_error *err)
 {
     const char *key = name ? "format" : "path";
-    if (!name)
+    char unpacked[NAME_MAX + 1];
+    if (!name && use == SL_FILE_READ && sl_path_is_gzip(path)) {
+        const char *file = sl_name_of(path);
+        snprintf(unpacked, sizeof unpacked, "%.*s", (int)(strlen(file) - strlen(".gz")), file);
+        name = sl_path_extension(unpacked);
+    } else if (!name) {
         name = sl_path_extension(path);
+    }
     for (const format_row *row = formats; name && row < formats + ROWS; row++) {
         for (const char *const *known = row->names; *known; known++) {
             if (strcasecmp(name, *known) != 0)
@@ -100,8 +114,7 @@ sl_status sl_format_find(const sl_node *node, const char *name, const char *path
             if (!serves(row, use))
                 return sl_refuse_option(err, node, key, "%s can only be %s", *known,
                                         row->reading ? "read" : "written");
-            *format = (sl_format){.reading = row->reading, .writing = row->writing};
-            snprintf(format->name, sizeof format->name, "%s", *known);
+            *format = (sl_format){*known, row->reading, row->writing};
             return SL_OK;
         }
     }

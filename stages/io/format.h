@@ -9,9 +9,12 @@
 
 #define SL_CHANNEL_MIX INT64_C(-1)
 
-/* The options that a format may need. */
+typedef enum { SL_GUNZIP_AUTO, SL_GUNZIP_YES, SL_GUNZIP_NO } sl_gunzip;
+
+/* The options that apply to each file. */
 typedef struct {
-    const char *path;
+    const char *format; /* NULL unless given */
+    int gunzip;         /* an sl_gunzip */
     sl_shape shape;
     int64_t skip;
     int64_t channel; /* if given */
@@ -19,10 +22,15 @@ typedef struct {
 
 /* One pass over an input. To start again, `read` closes it and opens another. */
 typedef struct {
+    /* For the caller of sl_reader_open to fill in; the rest starts zeroed. */
     sl_node *node;
     const sl_read_options *options;
+    const char *path;
+    bool claimed;  /* `path` already is, and so names just one file */
+    bool repeated; /* an earlier pass has given the warnings */
+
     const char *format; /* its name, in lower case */
-    bool repeated;      /* an earlier pass has given the warnings */
+    const struct sl_reading *reading;
     sl_input input;
     void *state; /* the format's: state_bytes, zeroed */
 
@@ -32,14 +40,27 @@ typedef struct {
     sl_source source;
 } sl_reader;
 
-typedef struct {
+typedef struct sl_reading {
     size_t state_bytes;
-    bool opens_input; /* and claims its files; otherwise `read` has done both */
-    bool headerless;  /* takes `shape` and `skip` */
+    bool opens_input;   /* and claims its files; otherwise sl_reader_open has done both */
+    bool opens_cheaply; /* so each thread that reads a part of one of many files may open it */
+    bool headerless;    /* takes `shape` and `skip` */
     sl_status (*open)(sl_reader *reader, sl_error *err);
     sl_status (*read)(sl_reader *reader, sl_read *request, sl_error *err); /* as a source's */
     void (*close)(sl_reader *reader); /* optional; also after `open` failed */
 } sl_reading;
+
+/* Finds the format, and opens the input. Close it after a failure too. */
+sl_status sl_reader_open(sl_reader *reader, sl_error *err);
+sl_status sl_reader_read(sl_reader *reader, sl_read *request, sl_error *err);
+void sl_reader_close(sl_reader *reader);
+/* Opens one of the reader's files, through gzip if its name or the options say so. */
+sl_status sl_reader_open_input(const sl_reader *reader, const char *path, sl_input *in,
+                               sl_error *err);
+
+/* Are its frames of the types and shapes of these edges? */
+bool sl_reader_gives(const sl_reader *reader, const sl_edge *edges, int ports);
+sl_description sl_reader_describe(const sl_reader *reader);
 
 /* Fails if a header describes a frame past SL_MAX_FRAME_BYTES. */
 sl_status sl_reader_check_size(const sl_input *in, const sl_edge *edge, sl_error *err);
@@ -64,12 +85,14 @@ typedef struct {
     sl_node *node;
     const sl_write_options *options;
     const char *format; /* its name, in lower case */
+    const char *name;   /* what stood for {name} in the path, or NULL */
+    bool repeated;      /* the warnings have been given */
     sl_output output;
     void *state; /* the format's: state_bytes, zeroed */
 
     /* For `shape` to change. */
     const char *path; /* of `output`; starts as the option */
-    bool claimed;     /* `path` already is */
+    bool claimed;     /* `path` already is; if it starts so, all that the format will write are */
     bool patches;     /* rewrites its header, so a pipe gets all the bytes at the end */
 } sl_writer;
 
@@ -89,16 +112,18 @@ typedef struct {
 /* ---- The table ------------------------------------------------------------------------------- */
 
 typedef struct {
-    char name[16];
+    const char *name;
     const sl_reading *reading;
     const sl_writing *writing;
 } sl_format;
 
-/* The format that `name` gives or, if that is NULL, the extension of `path`. */
+/* The format that `name` gives or, if that is NULL, the extension of `path`; when reading, the
+ * one before any .gz. */
 sl_status sl_format_find(const sl_node *node, const char *name, const char *path, sl_file_use use,
                          sl_format *format, sl_error *err);
 /* What follows the last dot of the file's name, or NULL. */
 const char *sl_path_extension(const char *path);
+bool sl_path_is_gzip(const char *path);
 
 extern const sl_reading sl_raw_reading, sl_npy_reading, sl_audio_reading, sl_y4m_reading,
     sl_png_reading, sl_ffmpeg_reading;

@@ -22,6 +22,9 @@ static double now_seconds(void)
 
 static sl_status cannot_read(const sl_input *in, int reason, sl_error *err)
 {
+    if (in->inflater && sl_inflater_damage(in->inflater))
+        return sl_fail(err, in->node, "%s is damaged, or is not gzip: %s", in->name,
+                       sl_inflater_damage(in->inflater));
     return sl_fail(err, in->node, "cannot read %s: %s", in->name, strerror(reason));
 }
 
@@ -42,8 +45,10 @@ sl_status sl_input_adopt(sl_input *in, const sl_node *node, const char *name, in
     in->live = !S_ISREG(file.st_mode) && !S_ISBLK(file.st_mode);
     if (S_ISFIFO(file.st_mode))
         fcntl(fd, F_SETPIPE_SZ, PIPE_BYTES); /* fewer wake-ups; any size will do */
-    if (!in->live) {
-        in->origin = lseek(fd, 0, SEEK_CUR);
+    in->origin = in->live ? 0 : lseek(fd, 0, SEEK_CUR);
+    if (S_ISREG(file.st_mode))
+        in->size = sl_max(file.st_size - in->origin, 0);
+    if (S_ISBLK(file.st_mode)) {
         in->size = sl_max(lseek(fd, 0, SEEK_END) - in->origin, 0);
         lseek(fd, in->origin, SEEK_SET);
     }
@@ -58,8 +63,16 @@ sl_status sl_input_open(sl_input *in, const sl_node *node, const char *path, sl_
     return sl_input_adopt(in, node, path, open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC), err);
 }
 
+sl_status sl_input_gunzip(sl_input *in, sl_error *err)
+{
+    in->size = 0;
+    in->inflater = sl_inflater_create();
+    return in->inflater ? SL_OK : cannot_read(in, ENOMEM, err);
+}
+
 void sl_input_close(sl_input *in)
 {
+    sl_inflater_destroy(in->inflater);
     if (in->is_open)
         close(in->fd);
     free(in->buffer);
@@ -110,24 +123,48 @@ static bool wait_for_bytes(const sl_input *in)
     return false;
 }
 
-/* Adds to the `*filled` bytes at `to`, which start at `position`. False if none came. */
-static bool read_more(sl_input *in, uint8_t *to, size_t room, size_t *filled, int *reason)
+/* Some bytes as they are stored, from `offset` if it is a file. Returns how many came. */
+static size_t read_stored(sl_input *in, uint8_t *to, size_t room, int64_t offset, int *reason)
 {
     while (!in->ended && (!in->live || wait_for_bytes(in))) {
-        off_t offset = in->origin + in->position + (off_t)*filled;
-        ssize_t count = in->live ? read(in->fd, to + *filled, room - *filled)
-                                 : pread(in->fd, to + *filled, room - *filled, offset);
-        if (count > 0) {
-            *filled += (size_t)count;
-            return true;
-        }
+        ssize_t count =
+            in->live ? read(in->fd, to, room) : pread(in->fd, to, room, in->origin + offset);
+        if (count > 0)
+            return (size_t)count;
         in->ended = count == 0;
         if (count < 0 && errno != EINTR && errno != EAGAIN) {
             *reason = errno;
             break;
         }
     }
-    return false;
+    return 0;
+}
+
+static size_t read_inflated(sl_input *in, uint8_t *to, size_t room, int *reason)
+{
+    sl_inflater *inflater = in->inflater;
+    size_t count;
+    while ((count = sl_inflater_take(inflater, to, room)) == 0 && !sl_inflater_damage(inflater)) {
+        size_t fed = read_stored(in, sl_inflater_buffer(inflater), SL_INFLATER_BYTES,
+                                 sl_inflater_fed(inflater), reason);
+        if (fed > 0 || in->ended)
+            sl_inflater_feed(inflater, fed);
+        if (fed == 0)
+            break;
+    }
+    if (count == 0 && sl_inflater_damage(inflater))
+        *reason = EBADMSG;
+    return count;
+}
+
+/* Adds to the `*filled` bytes at `to`, which start at `position`. False if none came. */
+static bool read_more(sl_input *in, uint8_t *to, size_t room, size_t *filled, int *reason)
+{
+    size_t count = in->inflater ? read_inflated(in, to + *filled, room - *filled, reason)
+                                : read_stored(in, to + *filled, room - *filled,
+                                              in->position + (int64_t)*filled, reason);
+    *filled += count;
+    return count > 0;
 }
 
 /* Moves the held bytes to the front of a buffer of at least `bytes`. */
@@ -229,6 +266,8 @@ sl_status sl_input_skip(sl_input *in, int64_t bytes, sl_error *err)
         return SL_OK;
     }
     while (bytes > 0) {
+        if (sl_stopping(in->node))
+            return stopped(in, err);
         sl_status status = sl_input_hold(in, (size_t)sl_min(bytes, SKIP_BYTES), err);
         if (status != SL_OK)
             return status;
@@ -239,4 +278,12 @@ sl_status sl_input_skip(sl_input *in, int64_t bytes, sl_error *err)
         bytes -= count;
     }
     return SL_OK;
+}
+
+sl_status sl_input_finish(sl_input *in, sl_error *err)
+{
+    if (!in->inflater)
+        return SL_OK;
+    in->deadline = INFINITY;
+    return sl_input_skip(in, INT64_MAX, err);
 }

@@ -2,6 +2,7 @@
 #ifndef SL_IO_INPUT_H
 #define SL_IO_INPUT_H
 
+#include "io/inflater.h"
 #include "slipstream/stage.h"
 
 /* Starts zeroed. Offsets count from where the input stood when it was opened. */
@@ -10,11 +11,12 @@ typedef struct {
     const char *name; /* for messages */
     bool is_open;
     int fd;
-    bool live;        /* its bytes come once: a pipe, a socket or a character device */
-    int64_t origin;   /* of a file */
-    int64_t size;     /* of a file; 0 where only reading will tell, as in /proc */
-    int64_t position; /* of the first byte that is not yet taken or dropped */
-    bool ended;       /* nothing follows the held bytes */
+    bool live;             /* its bytes come once: a pipe, a socket or a character device */
+    int64_t origin;        /* of a file */
+    int64_t size;          /* of a file; 0 where only reading will tell, as in /proc */
+    int64_t position;      /* of the first byte that is not yet taken or dropped */
+    bool ended;            /* nothing follows the held bytes */
+    sl_inflater *inflater; /* if set, all bytes come through it, and `size` is 0 */
 
     /* Read but not yet taken: a header being parsed, or the start of a frame. */
     const uint8_t *held;
@@ -33,9 +35,17 @@ sl_status sl_input_open(sl_input *in, const sl_node *node, const char *path, sl_
 /* Takes over an open descriptor, also on failure. */
 sl_status sl_input_adopt(sl_input *in, const sl_node *node, const char *name, int fd,
                          sl_error *err);
+/* Before any byte is read: the input is gzip, and stands for what it holds. */
+sl_status sl_input_gunzip(sl_input *in, sl_error *err);
 void sl_input_close(sl_input *in);
 
-/* Files only, from any thread. Reads exactly `bytes`. */
+/* Can its bytes be read straight from `fd`, at any offset? */
+static inline bool sl_input_is_plain_file(const sl_input *in)
+{
+    return !in->live && !in->inflater;
+}
+
+/* Plain files only, from any thread. Reads exactly `bytes`. */
 sl_status sl_input_read_at(const sl_input *in, int64_t offset, void *to, size_t bytes,
                            sl_error *err);
 
@@ -57,5 +67,7 @@ sl_status sl_input_require(sl_input *in, size_t bytes, sl_error *err);
 sl_status sl_input_await(const sl_input *in, sl_error *err);
 /* Passes over `bytes`, or all that is left. */
 sl_status sl_input_skip(sl_input *in, int64_t bytes, sl_error *err);
+/* Once all that is wanted has been taken: reads gzip to its end, where the last check lies. */
+sl_status sl_input_finish(sl_input *in, sl_error *err);
 
 #endif

@@ -188,6 +188,7 @@ static sl_status npy_read(sl_reader *reader, sl_read *request, sl_error *err)
 
 const sl_reading sl_npy_reading = {
     .state_bytes = sizeof(npy_reader),
+    .opens_cheaply = true,
     .open = npy_open,
     .read = npy_read,
 };

@@ -87,7 +87,7 @@ sl_status sl_output_open_temporary(sl_output *out, const sl_node *node, sl_error
 
 sl_status sl_output_begin(sl_output *out, sl_error *err)
 {
-    if (!out->begun && out->is_named_file && ftruncate(out->fd, 0) != 0)
+    if (!out->begun && out->is_named_file && !out->created && ftruncate(out->fd, 0) != 0)
         return cannot_write(out, errno, err);
     out->begun = true;
     return SL_OK;

@@ -11,7 +11,7 @@ static sl_status check_end(const sl_reader *reader, const sl_packed *packed, int
         sl_warn_of_spare_bytes(reader, spare_bytes, packed->frame_bytes);
     else if (frames < packed->promised && packed->strict)
         return sl_fail(err, reader->node, CUT_SHORT, name, frames, packed->promised);
-    else if (frames < packed->promised)
+    else if (frames < packed->promised && !reader->repeated)
         sl_warn(reader->node, CUT_SHORT, name, frames, packed->promised);
     return SL_OK;
 }

@@ -48,31 +48,39 @@ static sl_status decode_file(const sl_reader *reader, const char *path, sl_canva
 {
     const sl_picture_reader *pictures = reader->state;
     sl_input in;
-    sl_status status = sl_input_open(&in, reader->node, path, err);
+    sl_status status = sl_reader_open_input(reader, path, &in, err);
     canvas->in = &in;
     if (status == SL_OK)
         status = pictures->decode(&in, canvas, err);
+    if (status == SL_OK)
+        status = sl_input_finish(&in, err);
     canvas->in = NULL;
     sl_input_close(&in);
     return status;
 }
 
+static sl_status find_files(sl_reader *reader, glob_t *files, sl_error *err)
+{
+    const char *path = reader->path;
+    if (strcmp(path, "-") == 0)
+        return sl_claim_file(reader->node, path, SL_FILE_READ, err);
+    if (sl_sequence_claim(reader->node, path, SL_FILE_READ, files, err) != SL_OK)
+        return err->status;
+    if (files->gl_pathc == 0 && (strpbrk(path, "*?[") || sl_path_is_numbered(path)))
+        return sl_fail(err, reader->node, "no file matches %s", path);
+    return SL_OK;
+}
+
 sl_status sl_pictures_open(sl_reader *reader, sl_picture_decoder *decode, sl_error *err)
 {
     sl_picture_reader *pictures = reader->state;
-    const char *path = reader->options->path;
     pictures->decode = decode;
-    sl_status status = strcmp(path, "-") == 0 ? sl_claim_file(reader->node, path, SL_FILE_READ, err)
-                                              : sl_sequence_claim(reader->node, path, SL_FILE_READ,
-                                                                  &pictures->files, err);
-    if (status != SL_OK)
-        return status;
+    if (!reader->claimed && find_files(reader, &pictures->files, err) != SL_OK)
+        return err->status;
     int64_t count = (int64_t)pictures->files.gl_pathc;
-    if (count == 0 && (strpbrk(path, "*?[") || sl_path_is_numbered(path)))
-        return sl_fail(err, reader->node, "no file matches %s", path);
-
     sl_canvas canvas = {0};
-    status = decode_file(reader, count > 0 ? pictures->files.gl_pathv[0] : path, &canvas, err);
+    sl_status status =
+        decode_file(reader, count > 0 ? pictures->files.gl_pathv[0] : reader->path, &canvas, err);
     pictures->first = canvas.pixels;
     reader->out[0] = canvas.edge;
     reader->source = (sl_source){.frames = sl_max(count, 1), .seekable = true};

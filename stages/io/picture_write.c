@@ -52,15 +52,22 @@ sl_status sl_pictures_shape(sl_writer *writer, sl_picture_encoder *encode, sl_er
     sl_picture_writer *pictures = writer->state;
     pictures->encode = encode;
     pictures->is_sequence = sl_path_is_numbered(writer->path);
+    if (writer->name && sl_path_is_numbered(writer->name))
+        return sl_refuse(err, writer->node, "the %% in '%s' would number the pictures; rename it",
+                         writer->name);
     sl_status status = describe(writer, pictures, err);
     if (status != SL_OK || !pictures->is_sequence)
         return status;
 
+    const char *numbered = writer->path;
+    sl_path_number(numbered, 0, &pictures->path);
+    writer->path = pictures->path.text;
+    if (writer->claimed)
+        return SL_OK;
+
     /* Any file that the name could give may be overwritten, so each of them is claimed. */
     glob_t files;
-    status = sl_sequence_claim(writer->node, writer->path, SL_FILE_WRITTEN, &files, err);
-    sl_path_number(writer->path, 0, &pictures->path);
-    writer->path = pictures->path.text;
+    status = sl_sequence_claim(writer->node, numbered, SL_FILE_WRITTEN, &files, err);
     writer->claimed = files.gl_pathc > 0 && strcmp(files.gl_pathv[0], writer->path) == 0;
     globfree(&files);
     return status;

@@ -47,7 +47,7 @@ static sl_status raw_open(sl_reader *reader, sl_error *err)
     sl_edge *edge = &reader->out[0];
     sl_type_parse(reader->format, &edge->type);
     edge->shape = o->shape;
-    take_tuning_from_name(o->path, edge);
+    take_tuning_from_name(reader->path, edge);
 
     sl_packed *packed = reader->state;
     *packed = (sl_packed){.frame_bytes = sl_edge_bytes(edge), .promised = SL_TO_THE_END};
@@ -57,7 +57,7 @@ static sl_status raw_open(sl_reader *reader, sl_error *err)
                                 sl_edge_describe(edge).text, (int)(SL_MAX_FRAME_BYTES >> 30));
     if (sl_input_skip(&reader->input, o->skip, err) != SL_OK)
         return err->status;
-    if (reader->input.position < o->skip)
+    if (reader->input.position < o->skip && !reader->repeated)
         sl_warn(reader->node, "'skip' is %" PRId64 " bytes, but %s holds only %" PRId64, o->skip,
                 reader->input.name, reader->input.position);
     return sl_packed_start(reader, packed, err);
@@ -70,6 +70,7 @@ static sl_status raw_read(sl_reader *reader, sl_read *request, sl_error *err)
 
 const sl_reading sl_raw_reading = {
     .state_bytes = sizeof(sl_packed),
+    .opens_cheaply = true,
     .headerless = true,
     .open = raw_open,
     .read = raw_read,

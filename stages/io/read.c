@@ -1,33 +1,39 @@
 /* The `read` stage: its options, and what is the same for every format. */
-#include "io/format.h"
+#include "io/file_set.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
-    sl_read_options file;
-    const char *format_name;
+    sl_read_options each;
+    const char *path;
     double rate, center;
     int64_t repeat;
     int preload;
 
-    sl_format format;
-    sl_reader reader;
-    int64_t position; /* frames given in this pass, unless seekable */
+    sl_file_set files;      /* if a sink wants an output for each */
+    sl_reader reader;       /* of many files that can seek, none stays open */
+    int64_t file, position; /* where it stands, unless seekable */
 } read_options;
 
 static const sl_option read_option_table[] = {
     {.name = "path",
      .type = SL_OPTION_TEXT,
-     .offset = offsetof(read_options, file.path),
-     .help = "a file, a glob of pictures, or - for standard input; -i sets it"},
+     .offset = offsetof(read_options, path),
+     .help = "a file, - for standard input, or a glob: of pictures, or of any files if the output "
+             "path has {name}; -i sets it"},
     {.name = "format",
      .type = SL_OPTION_TEXT,
-     .offset = offsetof(read_options, format_name),
+     .offset = offsetof(read_options, each.format),
      .help = "in place of the path's extension; the name of a type reads any file as raw values"},
+    {.name = "gunzip",
+     .type = SL_OPTION_CHOICE,
+     .offset = offsetof(read_options, each.gunzip),
+     .preset = "auto",
+     .words = (const char *const[]){"auto", "yes", "no", NULL},
+     .help = "whether the input is gzip, to be unpacked; auto: if its name ends in .gz"},
     {.name = "shape",
      .type = SL_OPTION_SHAPE,
-     .offset = offsetof(read_options, file.shape),
+     .offset = offsetof(read_options, each.shape),
      .help = "of a raw frame; without it, each value is a frame"},
     {.name = "rate",
      .type = SL_OPTION_NUMBER,
@@ -39,13 +45,13 @@ static const sl_option read_option_table[] = {
      .help = "the frequency that the receiver was tuned to, in Hz"},
     {.name = "skip",
      .type = SL_OPTION_INTEGER,
-     .offset = offsetof(read_options, file.skip),
+     .offset = offsetof(read_options, each.skip),
      .preset = "0",
      .most = 0x1p62,
      .help = "bytes to pass over at the start of a raw file"},
     {.name = "channel",
      .type = SL_OPTION_INTEGER,
-     .offset = offsetof(read_options, file.channel),
+     .offset = offsetof(read_options, each.channel),
      .most = 65535,
      .words = (const char *const[]){"mix", NULL},
      .help = "of audio: the one to keep, from 0, or the mean of all; other formats ignore it"},
@@ -66,66 +72,46 @@ static const sl_option read_option_table[] = {
     {0},
 };
 
-static sl_status open_reader(sl_node *node, bool repeated, sl_error *err)
-{
-    read_options *o = node->options;
-    const sl_reading *reading = o->format.reading;
-    sl_reader *reader = &o->reader;
-    *reader = (sl_reader){.node = node,
-                          .options = &o->file,
-                          .format = o->format.name,
-                          .repeated = repeated,
-                          .state = calloc(1, reading->state_bytes),
-                          .ports = 1};
-    if (!reader->state)
-        return sl_fail(err, node, "out of memory");
-    if (!reading->opens_input) {
-        sl_status status = sl_input_open(&reader->input, node, o->file.path, err);
-        if (status != SL_OK)
-            return status;
-        reader->source.live = reader->input.live;
-    }
-    return reading->open(reader, err);
-}
-
 static void read_destroy(sl_node *node)
 {
     read_options *o = node->options;
-    if (o->reader.state && o->format.reading->close)
-        o->format.reading->close(&o->reader);
-    sl_input_close(&o->reader.input);
-    free(o->reader.state);
-    o->reader.state = NULL;
+    sl_reader_close(&o->reader);
+    sl_file_set_release(&o->files);
 }
 
-static sl_status check_options(const sl_node *node, sl_error *err)
+static bool has_many_files(const read_options *o)
 {
-    const read_options *o = node->options;
-    if (sl_option_given(node, "rate") && !(o->rate > 0))
-        return sl_refuse_option(err, node, "rate", "'rate' must be above 0");
-    const char *key = sl_option_given(node, "shape") ? "shape" : o->file.skip ? "skip" : NULL;
-    if (key && !o->format.reading->headerless)
-        return sl_refuse_option(err, node, key,
-                                "'%s' is for raw formats; %s describes its own frames", key,
-                                o->format.name);
-    return SL_OK;
+    return o->files.found.gl_pathc > 1;
+}
+
+static sl_status open_source(sl_node *node, sl_error *err)
+{
+    read_options *o = node->options;
+    o->reader = (sl_reader){.node = node, .options = &o->each, .path = o->path};
+    if (!node->streams || o->repeat == SL_FOREVER || strcmp(o->path, "-") == 0)
+        return sl_reader_open(&o->reader, err);
+
+    if (sl_file_set_find(&o->files, node, o->path, err) != SL_OK)
+        return err->status;
+    o->reader.path = o->files.found.gl_pathv[0];
+    o->reader.claimed = true;
+    if (!has_many_files(o))
+        return sl_reader_open(&o->reader, err);
+    const char *key = o->repeat != 1 ? "repeat" : o->preload != SL_PRELOAD_NO ? "preload" : NULL;
+    if (key)
+        return sl_refuse_option(err, node, key, "'%s' is for one stream, not for many files", key);
+    return sl_file_set_survey(&o->files, &o->reader, err);
 }
 
 static sl_status read_shape(sl_node *node, sl_error *err)
 {
     read_options *o = node->options;
-    const char *path = o->file.path;
-    if (!path || !*path)
+    if (!o->path || !*o->path)
         return sl_refuse(err, node, "has no input: set 'path', or give -i %s=FILE", node->name);
-    sl_status status = sl_format_find(node, o->format_name, path, SL_FILE_READ, &o->format, err);
-    if (status == SL_OK)
-        status = check_options(node, err);
-    if (status == SL_OK && !o->format.reading->opens_input)
-        status = sl_claim_file(node, path, SL_FILE_READ, err);
-    if (status == SL_OK)
-        status = open_reader(node, false, err);
-    if (status != SL_OK)
-        return status;
+    if (sl_option_given(node, "rate") && !(o->rate > 0))
+        return sl_refuse_option(err, node, "rate", "'rate' must be above 0");
+    if (open_source(node, err) != SL_OK)
+        return err->status;
 
     node->outputs = o->reader.ports;
     for (int port = 0; port < node->outputs; port++) {
@@ -141,41 +127,72 @@ static sl_status read_shape(sl_node *node, sl_error *err)
     return SL_OK;
 }
 
-static sl_status start_again(sl_node *node, sl_error *err)
+static sl_status has_changed(const sl_reader *reader, sl_error *err)
 {
-    read_options *o = node->options;
-    read_destroy(node);
-    sl_status status = open_reader(node, true, err);
-    for (int port = 0; status == SL_OK && port < node->outputs; port++) {
-        if (strcmp(sl_edge_describe(&o->reader.out[port]).text,
-                   sl_edge_describe(&node->out[port]).text) != 0)
-            return sl_fail(err, node, "%s changed while it was being read", o->file.path);
+    return sl_fail(err, reader->node, "%s changed while it was being read", reader->path);
+}
+
+/* Opens a file that `shape` has seen. */
+static sl_status reopen(const read_options *o, int64_t file, sl_reader *reader, sl_error *err)
+{
+    sl_node *node = o->reader.node;
+    *reader =
+        (sl_reader){.node = node,
+                    .options = &o->each,
+                    .path = has_many_files(o) ? o->files.found.gl_pathv[file] : o->reader.path,
+                    .claimed = true,
+                    .repeated = true};
+    if (sl_reader_open(reader, err) != SL_OK)
+        return err->status;
+    return sl_reader_gives(reader, node->out, node->outputs) ? SL_OK : has_changed(reader, err);
+}
+
+/* Any thread, so no descriptor outlives the call. */
+static sl_status read_one_of_many(const read_options *o, sl_read *request, sl_error *err)
+{
+    sl_reader reader;
+    sl_status status = reopen(o, request->file, &reader, err);
+    if (status == SL_OK &&
+        (!reader.source.seekable || reader.source.frames < o->files.frames[request->file]))
+        status = has_changed(&reader, err);
+    if (status == SL_OK)
+        status = sl_reader_read(&reader, request, err);
+    sl_reader_close(&reader);
+    return status;
+}
+
+static sl_status read_in_order(read_options *o, sl_read *request, sl_error *err)
+{
+    if (!o->reader.state || request->file != o->file || (request->first == 0 && o->position > 0)) {
+        sl_reader_close(&o->reader);
+        o->file = request->file;
+        if (reopen(o, o->file, &o->reader, err) != SL_OK)
+            return err->status;
+        o->reader.repeated = !has_many_files(o); /* a survey sees only the start of each */
     }
+    sl_input_start_batch(&o->reader.input, request->latency_seconds);
+    const sl_status status = sl_reader_read(&o->reader, request, err);
+    o->position = request->first + request->got;
     return status;
 }
 
 static sl_status read_frames(const sl_node *node, sl_read *request, sl_error *err)
 {
     read_options *o = node->options;
-    const sl_reading *reading = o->format.reading;
     request->got = 0;
     request->ended = false;
-    if (node->source.seekable)
-        return reading->read(&o->reader, request, err);
-
-    if (request->first == 0 && o->position > 0 && start_again(o->reader.node, err) != SL_OK)
-        return err->status;
-    sl_input_start_batch(&o->reader.input, request->latency_seconds);
-    sl_status status = reading->read(&o->reader, request, err);
-    o->position = request->first + request->got;
-    return status;
+    if (!node->source.seekable)
+        return read_in_order(o, request, err);
+    return has_many_files(o) ? read_one_of_many(o, request, err)
+                             : sl_reader_read(&o->reader, request, err);
 }
 
 const sl_stage sl_stage_read = {
     .name = "read",
     .help = "Reads frames from a file or a pipe. The extension gives the format: the name of any "
             "type for raw little-endian values, npy, wav and other audio, y4m and other video, or "
-            "png. A raw file named like x_433.92M_250k.cu8 also gives its centre and rate.",
+            "png; .gz may follow it. A raw file named like x_433.92M_250k.cu8 also gives its "
+            "centre and rate.",
     .equals = "numpy.fromfile, numpy.load, soundfile.read or PIL.Image.open",
     .example = "[read]\npath = capture.cu8\nrate = 2.4M\n\n[convert]\n\n"
                "[write]\npath = capture.npy\n",

@@ -92,6 +92,19 @@ static void keep_numbered(const char *numbered, placeholder place, glob_t *files
     files->gl_pathc = kept;
 }
 
+static void drop_folders(glob_t *marked)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < marked->gl_pathc; i++) {
+        char *found = marked->gl_pathv[i];
+        if (found[strlen(found) - 1] == '/')
+            free(found);
+        else
+            marked->gl_pathv[kept++] = found;
+    }
+    marked->gl_pathc = kept;
+}
+
 sl_status sl_sequence_claim(sl_node *node, const char *pattern, sl_file_use use, glob_t *files,
                             sl_error *err)
 {
@@ -99,10 +112,13 @@ sl_status sl_sequence_claim(sl_node *node, const char *pattern, sl_file_use use,
     bool is_plain = use == SL_FILE_READ && access(pattern, F_OK) == 0;
     placeholder place = is_plain ? (placeholder){0} : find_placeholder(pattern);
     char *escaped = is_plain || place.start ? escape(pattern, place) : strdup(pattern);
-    int result = escaped ? glob(escaped, GLOB_NOSORT, NULL, files) : GLOB_NOSPACE;
+    int marks = use == SL_FILE_READ && !is_plain ? GLOB_MARK : 0;
+    int result = escaped ? glob(escaped, GLOB_NOSORT | marks, NULL, files) : GLOB_NOSPACE;
     free(escaped);
     if (result == GLOB_NOSPACE)
         return sl_fail(err, node, "out of memory");
+    if (marks)
+        drop_folders(files);
     if (place.start)
         keep_numbered(pattern, place, files);
     if (files->gl_pathc > 1)

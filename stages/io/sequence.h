@@ -17,7 +17,8 @@ void sl_path_number(const char *numbered, int64_t number, sl_path *path);
 
 /*
  * Finds and claims the files that a glob or a numbered name matches now, f2 before f10. A file
- * that has just that name is the only match, when reading. Free `files` with globfree.
+ * that has just that name is the only match, and folders are left out, when reading. Free `files`
+ * with globfree.
  */
 sl_status sl_sequence_claim(sl_node *node, const char *pattern, sl_file_use use, glob_t *files,
                             sl_error *err);

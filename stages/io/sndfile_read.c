@@ -25,10 +25,10 @@ static sl_status copy_pipe(sl_input *in, sl_output *copy, sl_error *err)
 sl_status sl_sndfile_open(sl_reader *reader, sl_sndfile_reader *sound, sl_error *err)
 {
     sl_input *in = &reader->input;
-    if (in->live && copy_pipe(in, &sound->copy, err) != SL_OK)
+    if (!sl_input_is_plain_file(in) && copy_pipe(in, &sound->copy, err) != SL_OK)
         return err->status;
-    int fd = in->live ? sound->copy.fd : in->fd;
-    lseek(fd, in->origin, SEEK_SET);
+    int fd = sound->copy.is_open ? sound->copy.fd : in->fd;
+    lseek(fd, sound->copy.is_open ? 0 : in->origin, SEEK_SET);
     SF_INFO info = {0};
     sound->file = sf_open_fd(dup(fd), SFM_READ, &info, SF_TRUE);
     if (!sound->file)

@@ -99,7 +99,7 @@ static sl_status sound_shape(sl_writer *writer, sl_error *err)
         sound->container++;
     int format = sound->container->format, *bits = &sound->layout.bits;
     sound->is_lossy = (format & SF_FORMAT_SUBMASK) != 0;
-    if (sound->is_lossy && sl_option_given(writer->node, "bits"))
+    if (sound->is_lossy && sl_option_given(writer->node, "bits") && !writer->repeated)
         sl_warn(writer->node, "'bits' does nothing to %s, which is lossy", writer->format);
     if (sound->is_lossy)
         *bits = 32;

@@ -1,5 +1,6 @@
 /* The `write` stage: its options, and what is the same for every format. */
 #include "io/format.h"
+#include "io/output_names.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -7,9 +8,12 @@
 #include <unistd.h>
 
 typedef struct {
-    sl_write_options file;
+    sl_write_options file; /* of the output at hand */
+    const char *pattern;
     const char *format_name;
 
+    int64_t stream; /* whose output that is */
+    sl_path path;
     sl_format format;
     sl_writer writer;
     sl_output pipe; /* the real output, while the format writes to a temporary file */
@@ -19,8 +23,9 @@ typedef struct {
 static const sl_option write_option_table[] = {
     {.name = "path",
      .type = SL_OPTION_TEXT,
-     .offset = offsetof(write_options, file.path),
-     .help = "a file, numbered pictures such as f%04d.png, or - for standard output; -o sets it"},
+     .offset = offsetof(write_options, pattern),
+     .help = "a file, numbered pictures such as f%04d.png, or - for standard output; {name} stands "
+             "for each file of the input's glob; -o sets it"},
     {.name = "format",
      .type = SL_OPTION_TEXT,
      .offset = offsetof(write_options, format_name),
@@ -56,33 +61,76 @@ static sl_status check_inputs(const sl_node *node, sl_error *err)
             return sl_refuse(err, node, "%s cannot hold a %s; write it as csv or npy",
                              o->format.name, sl_edge_describe(node->in[i]).text);
     }
-    if (sl_option_given(node, "bits") && !writing->takes_bits)
+    if (sl_option_given(node, "bits") && !writing->takes_bits && !o->writer.repeated)
         sl_warn(node, "'bits' is for audio, and does nothing to %s", o->format.name);
     return SL_OK;
 }
 
-static sl_status write_shape(sl_node *node, sl_error *err)
+static void write_destroy(sl_node *node)
 {
     write_options *o = node->options;
-    const char *path = o->file.path;
-    if (!path || !*path)
-        return sl_refuse(err, node, "has no output: set 'path', or give -o %s=FILE", node->name);
+    if (o->writer.state && o->format.writing->destroy)
+        o->format.writing->destroy(&o->writer);
+    sl_output_abandon(&o->writer.output);
+    sl_output_abandon(&o->pipe);
+    free(o->writer.state);
+    o->writer.state = NULL;
+    o->progress = WAITING;
+}
+
+/* Puts the writer for one stream in place of any other. It opens nothing. */
+static sl_status turn_to(sl_node *node, int64_t stream, bool claimed, sl_error *err)
+{
+    write_options *o = node->options;
+    const bool repeated = o->writer.node != NULL;
+    write_destroy(node);
+    o->stream = stream;
+    o->writer = (sl_writer){.node = node,
+                            .options = &o->file,
+                            .repeated = repeated,
+                            .path = o->pattern,
+                            .claimed = claimed};
+    if (sl_path_has_name(o->pattern)) {
+        sl_path_fill_name(o->pattern, node->streams->paths[stream], &o->path);
+        o->writer.name = sl_name_of(node->streams->paths[stream]);
+        o->writer.path = o->path.text;
+    }
+    const char *path = o->file.path = o->writer.path;
     const char *name = !o->format_name && takes_bytes_by_default(path) ? "u8" : o->format_name;
     if (sl_format_find(node, name, path, SL_FILE_WRITTEN, &o->format, err) != SL_OK ||
         check_inputs(node, err) != SL_OK)
         return err->status;
 
     const sl_writing *writing = o->format.writing;
-    o->writer = (sl_writer){.node = node,
-                            .options = &o->file,
-                            .format = o->format.name,
-                            .state = calloc(1, writing->state_bytes + 1),
-                            .path = path};
-    if (!o->writer.state)
+    o->writer.format = o->format.name;
+    if (!(o->writer.state = calloc(1, writing->state_bytes + 1)))
         return sl_fail(err, node, "out of memory");
     if (writing->shape && writing->shape(&o->writer, err) != SL_OK)
         return err->status;
     return o->writer.claimed ? SL_OK : sl_claim_file(node, o->writer.path, SL_FILE_WRITTEN, err);
+}
+
+static bool write_splits(const sl_node *node)
+{
+    const write_options *o = node->options;
+    return o->pattern && sl_path_has_name(o->pattern);
+}
+
+static int64_t stream_count(const sl_node *node)
+{
+    return write_splits(node) ? node->streams->files : 1;
+}
+
+/* All outputs are tried and claimed before any is written. */
+static sl_status write_shape(sl_node *node, sl_error *err)
+{
+    const write_options *o = node->options;
+    if (!o->pattern || !*o->pattern)
+        return sl_refuse(err, node, "has no output: set 'path', or give -o %s=FILE", node->name);
+    sl_status status = sl_output_names_check(node, o->pattern, err);
+    for (int64_t stream = 0; status == SL_OK && stream < stream_count(node); stream++)
+        status = turn_to(node, stream, false, err);
+    return status == SL_OK && o->stream > 0 ? turn_to(node, 0, true, err) : status;
 }
 
 static sl_status write_open(const sl_node *node, sl_error *err)
@@ -112,17 +160,12 @@ static sl_status start_once(write_options *o, sl_error *err)
     return status;
 }
 
-static sl_status write_frames(const sl_work *work, sl_error *err)
-{
-    write_options *o = work->node->options;
-    sl_status status = start_once(o, err);
-    return o->progress == STARTED ? o->format.writing->write(&o->writer, work, err) : status;
-}
-
 static sl_status write_close(const sl_node *node, sl_error *err)
 {
     write_options *o = node->options;
     sl_output *output = &o->writer.output;
+    if (o->progress == WAITING && stream_count(node) > 1)
+        return SL_OK; /* the run never came to this stream */
     sl_status status = start_once(o, err);
     if (o->progress != STARTED)
         return status;
@@ -137,14 +180,21 @@ static sl_status write_close(const sl_node *node, sl_error *err)
     return status;
 }
 
-static void write_destroy(sl_node *node)
+static sl_status write_frames(const sl_work *work, sl_error *err)
 {
-    write_options *o = node->options;
-    if (o->writer.state && o->format.writing->destroy)
-        o->format.writing->destroy(&o->writer);
-    sl_output_abandon(&o->writer.output);
-    sl_output_abandon(&o->pipe);
-    free(o->writer.state);
+    write_options *o = work->node->options;
+    sl_node *node = o->writer.node;
+    if (work->file != o->stream) {
+        const sl_status closed = write_close(node, err);
+        write_destroy(node);
+        if (closed != SL_OK || turn_to(node, work->file, true, err) != SL_OK ||
+            write_open(node, err) != SL_OK)
+            return err->status;
+    }
+    const sl_status status = start_once(o, err);
+    if (o->progress != STARTED || work->steps == 0)
+        return status;
+    return o->format.writing->write(&o->writer, work, err);
 }
 
 const sl_stage sl_stage_write = {
@@ -168,6 +218,7 @@ const sl_stage sl_stage_write = {
     .options_bytes = sizeof(write_options),
     .shape = write_shape,
     .destroy = write_destroy,
+    .splits = write_splits,
     .open = write_open,
     .write = write_frames,
     .close = write_close,
