@@ -15,10 +15,15 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+import gzip_rows
+import rows as basic_rows
 from peers import select_cupy_gpu
-from rows import ROWS, Row, Settings
+from rows import Row, Settings
 from runner import CEILINGS, PROGRAM, RunError, Runner, call, has_gpu
 from table import Result, markdown
+
+ROWS = [*basic_rows.ROWS, *gzip_rows.ROWS]
+RIVALS = gzip_rows.RIVALS  # by name: the rows that measure themselves, beside another program
 
 RUNS = 3
 SCALE_WITHOUT_GPU = 1 / 64
@@ -138,6 +143,16 @@ def measure(runner: Runner, rows: list[Row], quick: bool) -> list[Result]:
     return results
 
 
+def measure_all(runner: Runner, rows: list[Row], quick: bool) -> list[Result]:
+    usual = [row for row in rows if row.name not in RIVALS]
+    results = measure(runner, usual, quick) if usual else []
+    for row in (row for row in rows if row.name in RIVALS):
+        results.append(Result(row))
+        with phase(row.name), noting_failure(results[-1]):
+            RIVALS[row.name](runner, results[-1], 1 if quick else RUNS, not quick)
+    return results
+
+
 def main() -> int:
     rows, arguments = parse_arguments()
     with phase("in all"), tempfile.TemporaryDirectory(prefix="slipstream-bench-") as name:
@@ -146,7 +161,7 @@ def main() -> int:
         scale = arguments.scale or (1 if device.startswith("cuda") else SCALE_WITHOUT_GPU)
         try:
             runner = Runner(folder, device, scale, dict(arguments.set))
-            results = measure(runner, rows, arguments.quick)
+            results = measure_all(runner, rows, arguments.quick)
         except (RunError, OSError) as error:
             sys.exit(f"bench: {error}")
     checks = "outputs not checked" if arguments.quick else "outputs checked"
