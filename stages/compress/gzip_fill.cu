@@ -78,20 +78,22 @@ struct pairs {
         }
     }
 
+    // A word is stored by the thread that completes it, which takes no branch as an atomic would;
+    // after a barrier, those that began it add their bits. `open` is what the first word holds.
     // Shifts take only the low 5 bits of `bit`, so the noise does no harm.
-    __device__ __forceinline__ void put(uint32_t *word, uint32_t bit) const
+    __device__ __forceinline__ void put(uint32_t *word, uint32_t bit, uint32_t open) const
     {
-        uint32_t open = 0;
 #pragma unroll
         for (int p = 0; p < thread_bytes / 2; p++) {
             const uint32_t end = bit + lengths[p];
             open |= __funnelshift_l(0, bits[p], bit);
             if ((bit ^ end) & 32) {
-                atomicOr(word++, open);
+                *word++ = open;
                 open = __funnelshift_l(bits[p], 0, bit);
             }
             bit = end;
         }
+        __syncthreads();
         atomicOr(word, open);
     }
 };
@@ -101,6 +103,7 @@ __device__ void put_codes(stage &s, const gzip_span &tile, const gzip_code *code
     const int skew = int(reinterpret_cast<uintptr_t>(tile.data) % 16);
     int at = thread_bytes * int(threadIdx.x) - skew;
     uint4 low = tile.load(at), high = tile.load(at + 16);
+    __syncthreads();
     for (int left = skew + tile.bytes; left > 0; left -= round_bytes) {
         const uint32_t words[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
         const auto code_of = [&](int k) {
@@ -115,8 +118,9 @@ __device__ void put_codes(stage &s, const gzip_span &tile, const gzip_code *code
         low = tile.load(at);
         high = tile.load(at + 16);
 
+        const uint32_t open = threadIdx.x == 0 ? *s.word_at(s.fill) : 0;
         const sl_block_sums<int> sums = sl_scan_block<int>({int(gzip_length(mine.total)), false});
-        mine.put(s.word_at(s.fill + sums.before.sum), s.fill + sums.before.sum);
+        mine.put(s.word_at(s.fill + sums.before.sum), s.fill + sums.before.sum, open);
         s.fill += sums.all.sum;
         __syncthreads();
         s.send();
