@@ -137,7 +137,7 @@ static uint64_t front_of_queue(const sl_machine *m)
     uint64_t front = UINT64_MAX;
     for (const sl_stream *stream = m->queues.streams; stream; stream = stream->next) {
         const sl_item *item = stream->busy ? stream->head->next : stream->head;
-        while (item && item->kind != SL_ITEM_TASK && item->kind != SL_ITEM_COPY)
+        while (item && !sl_item_is_work(item))
             item = item->next;
         if (item && item->number < front)
             front = item->number;
@@ -150,8 +150,10 @@ static double ready_time(const sl_machine *m, const sl_stream *stream)
 {
     const sl_model *model = sl_machine_model(m);
     const bool handed_over = (int)activity_of_item(model, stream->head).uses != stream->past.engine;
-    return fmax(fmax(stream->head->issued, stream->past.awaited + model->event_us * US),
-                stream->past.ended + (handed_over ? model->handover_us * US : 0));
+    const double ready =
+        fmax(fmax(stream->head->issued, stream->past.awaited + model->event_us * US),
+             stream->past.ended + (handed_over ? model->handover_us * US : 0));
+    return ready + (stream->head->opens_graph ? model->graph_us * US : 0);
 }
 
 /* Starts the oldest item that can start. */

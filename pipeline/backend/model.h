@@ -6,13 +6,13 @@
 
 #include <jansson.h>
 
-/* Times are in microseconds, rates in GB/s. sl_model_keys says what each field means. */
+/* Times are in microseconds, rates in GB/s. docs/sim.md says what each field means. */
 typedef struct {
     char description[256];
     bool saved; /* it came from a file */
 
     double memory_gb, memory_gbps;
-    double kernel_us, replayed_kernel_us, handover_us, event_us, round_trip_us;
+    double kernel_us, replayed_kernel_us, graph_us, handover_us, event_us, round_trip_us;
     int kernels, blocks;
     bool one_queue;
 
@@ -35,7 +35,6 @@ typedef struct {
     const char *name;   /* NULL ends the table */
     sl_model_type type; /* the first two are doubles, and only a time may be 0 */
     size_t offset;
-    const char *help;
 } sl_model_key;
 
 extern const sl_model_key sl_model_keys[];

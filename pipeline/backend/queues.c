@@ -44,8 +44,10 @@ bool sl_stream_settle(sl_queues *q, sl_stream *stream, double now)
     bool recorded = false;
     for (sl_item *item; (item = stream->head) && item->issued <= now; pop(q, stream)) {
         if (item->kind == SL_ITEM_RECORD) {
-            item->event->completed = item->record;
-            item->event->time = now;
+            if (item->record > item->event->completed) { /* another stream may have overtaken it */
+                item->event->completed = item->record;
+                item->event->time = now;
+            }
             stream->opening = item->event->kind == SL_EVENT_BEGIN ? item->event : NULL;
             recorded = true;
         } else if (item->kind == SL_ITEM_WAIT && item->event->completed >= item->record) {
@@ -71,7 +73,7 @@ bool sl_queues_settle(sl_queues *q, double now)
 bool sl_stream_has_work(const sl_stream *stream)
 {
     const sl_item *item = stream->head;
-    return item && !stream->busy && (item->kind == SL_ITEM_TASK || item->kind == SL_ITEM_COPY);
+    return item && !stream->busy && sl_item_is_work(item);
 }
 
 void sl_stream_begin_work(sl_stream *stream, double now)

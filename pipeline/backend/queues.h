@@ -19,8 +19,14 @@ typedef struct sl_item {
     uint64_t number; /* in the order of issue */
     double issued;   /* sim: the time before which the device does not know of it */
     bool replayed;
+    bool opens_graph; /* it is the first work of a replay */
     struct sl_item *next;
 } sl_item;
+
+static inline bool sl_item_is_work(const sl_item *item)
+{
+    return item->kind == SL_ITEM_TASK || item->kind == SL_ITEM_COPY;
+}
 
 struct sl_event {
     sl_event_kind kind;

@@ -94,10 +94,15 @@ sl_status sl_queues_replay(sl_backend *b, sl_stream *stream, sl_recording *recor
     sl_queues *q = (sl_queues *)b;
     for (int s = 0; s < recording->step_count; s++)
         recording->steps[s].pushed = false;
+    bool opened = false;
     for (int done = 0; done < recording->step_count; done++) {
         step *s = pick_step(q, recording, done);
-        for (int i = 0; i < s->item_count; i++)
-            SL_TRY(sl_queues_push(q, stream, &recording->items[s->first_item + i], err));
+        for (int i = 0; i < s->item_count; i++) {
+            sl_item *item = &recording->items[s->first_item + i];
+            item->opens_graph = !opened && sl_item_is_work(item);
+            opened |= item->opens_graph;
+            SL_TRY(sl_queues_push(q, stream, item, err));
+        }
         s->pushed = true;
     }
     return SL_OK;

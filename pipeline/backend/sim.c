@@ -6,7 +6,10 @@
 #include <string.h>
 
 #define US 1e-6
-#define POLL_SECONDS 1e-6 /* the least by which waiting moves the clock on */
+
+/* Whatever the model says, waiting moves the clock on, and a long wait takes few turns. */
+#define POLL_SECONDS 1e-6
+#define LEAST_NAP_SHARE 0.01
 
 /* As floats these bytes are NaN, so that what is read too early spoils all that follows. */
 enum { POISON = 0xff };
@@ -44,8 +47,8 @@ static void pushed(sl_queues *q, sl_stream *stream, sl_item *item)
     sl_machine *m = (sl_machine *)q;
     if (!item->replayed)
         charge_call(m, item);
-    const bool is_work = item->kind == SL_ITEM_TASK || item->kind == SL_ITEM_COPY;
-    item->issued = m->caller + (is_work ? sl_machine_model(m)->round_trip_us * US : 0);
+    item->issued =
+        m->caller + (sl_item_is_work(item) ? sl_machine_model(m)->round_trip_us * US : 0);
 }
 
 static void catch_up(sl_machine *m, double until)
@@ -117,10 +120,11 @@ static void sim_idle(sl_backend *b, double idle_seconds, bool device_busy)
 {
     sl_machine *m = (sl_machine *)b;
     const double overdue = idle_seconds - b->model.spin_us * US;
+    const double share = fmax(b->model.nap_share, LEAST_NAP_SHARE);
     if (!device_busy)
         nap(m, INFINITY);
     else if (overdue >= 0)
-        nap(m, fmax(b->model.nap_us * US + b->model.nap_share * overdue, POLL_SECONDS));
+        nap(m, fmax(b->model.nap_us * US + share * overdue, POLL_SECONDS));
     else
         run_until(m, &m->news, m->caller + fmax(-overdue, POLL_SECONDS));
     m->news = false;

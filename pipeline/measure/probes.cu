@@ -26,6 +26,12 @@ sl_status sl_probe_walk_cuda(const sl_work *work, sl_error *err)
                      *static_cast<const sl_walk *>(work->options));
 }
 
+sl_status sl_probe_small_cuda(const sl_work *work, sl_error *err)
+{
+    return sl_launch_elements<float, float>(work, err, work->steps,
+                                            [] __device__(float x, int64_t) { return x / 2; });
+}
+
 static __device__ uint64_t now_ns()
 {
     uint64_t ns;
@@ -35,8 +41,6 @@ static __device__ uint64_t now_ns()
 
 static __global__ void stay_kernel(uint64_t ns)
 {
-    if (ns == 0)
-        return;
     for (const uint64_t start = now_ns(); now_ns() - start < ns;) {
     }
 }

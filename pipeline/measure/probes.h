@@ -21,6 +21,9 @@ typedef struct {
 void sl_probe_walk_cpu(const sl_work *work);
 sl_status sl_probe_walk_cuda(const sl_work *work, sl_error *err);
 
+/* About the least that a stage does: it halves work->steps floats. */
+sl_status sl_probe_small_cuda(const sl_work *work, sl_error *err);
+
 /* One thread, which stays for work->node->cost.seconds. */
 sl_status sl_probe_stay_cuda(const sl_work *work, sl_error *err);
 

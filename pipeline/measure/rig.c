@@ -85,10 +85,18 @@ const sl_op *sl_rig_op(const sl_rig *rig, const sl_op *op)
     return rig->backend->modelled ? &stay : op;
 }
 
-void sl_rig_launch_nothing(sl_rig *rig, int stream)
+void sl_rig_launch_small(sl_rig *rig, int stream)
 {
+    static const sl_op op = {"", 0, skip, SL_IF_CUDA(sl_probe_small_cuda)};
     static const sl_node node = {.name = "measure"};
-    SL_RIG_CALL(rig, launch, rig->streams[stream], &(sl_task){&stay, .work.node = &node});
+    if (rig->err->status != SL_OK)
+        return;
+    char *in = rig->device + (size_t)stream * 2 * SL_RIG_SMALL_BYTES;
+    const sl_work work = {.node = &node,
+                          .in[0].data = in,
+                          .out[0].data = in + SL_RIG_SMALL_BYTES,
+                          .steps = SL_RIG_SMALL_BYTES / sizeof(float)};
+    SL_RIG_CALL(rig, launch, rig->streams[stream], &(sl_task){&op, .work = work});
 }
 
 void sl_rig_hold(sl_rig *rig, int stream)

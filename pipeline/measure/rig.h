@@ -11,7 +11,7 @@
     (void)((rig)->err->status != SL_OK ||                                                          \
            (rig)->backend->calls->call((rig)->backend, __VA_ARGS__, (rig)->err))
 
-enum { SL_RIG_STREAMS = 4, SL_RIG_HOST_BYTES = 64 << 20 };
+enum { SL_RIG_STREAMS = 4, SL_RIG_HOST_BYTES = 64 << 20, SL_RIG_SMALL_BYTES = 64 << 10 };
 
 typedef struct {
     sl_backend *backend;
@@ -36,7 +36,8 @@ double sl_rig_median(sl_rig *rig, int trials, sl_trial *trial, const void *conte
 
 /* An op for `launch`. `sim` has no use for the real work of a probe, and skips it. */
 const sl_op *sl_rig_op(const sl_rig *rig, const sl_op *op);
-void sl_rig_launch_nothing(sl_rig *rig, int stream);
+/* A kernel over SL_RIG_SMALL_BYTES: an empty one is quicker than any that a stage has. */
+void sl_rig_launch_small(sl_rig *rig, int stream);
 /* Keeps the stream busy for SL_RIG_HOLD_SECONDS, so that work can queue up behind. */
 #define SL_RIG_HOLD_SECONDS 2e-3
 void sl_rig_hold(sl_rig *rig, int stream);

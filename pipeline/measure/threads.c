@@ -87,7 +87,7 @@ static void launch_many(sl_job *job)
     sl_rig_job *j = (sl_rig_job *)job;
     j->rig.backend->calls->enter(j->rig.backend, &j->err);
     for (int i = 0; i < LAUNCHES; i++)
-        sl_rig_launch_nothing(&j->rig, j->number);
+        sl_rig_launch_small(&j->rig, j->number);
 }
 
 static void copy_both_ways(sl_job *job)

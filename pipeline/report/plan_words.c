@@ -58,8 +58,6 @@ static bool writes(const sl_plan *plan, int op, int buffer)
 
 static const char *purpose(const sl_plan *plan, const sl_wait *wait)
 {
-    if (wait->lag == 0 && wait->on == plan->ops[wait->op].sized_by)
-        return "to learn the number of records from";
     if (!writes(plan, wait->on, wait->buffer))
         return "before it overwrites";
     return writes(plan, wait->op, wait->buffer) ? "before it updates" : "before it reads";
@@ -68,7 +66,9 @@ static const char *purpose(const sl_plan *plan, const sl_wait *wait)
 sl_sentence sl_words_wait(const sl_plan *plan, const sl_wait *wait)
 {
     sl_description why = sl_text("only to keep to the schedule's pattern");
-    if (wait->buffer != SL_NONE)
+    if (wait->lag == 0 && wait->on == plan->ops[wait->op].sized_by)
+        why = sl_text("to learn the number of records, which sets its size");
+    else if (wait->buffer != SL_NONE)
         why =
             sl_text("%s the %s", purpose(plan, wait), sl_plan_buffer_name(plan, wait->buffer).text);
     sl_sentence s;
@@ -92,8 +92,12 @@ sl_sentence sl_words_drop(const sl_plan *plan, int wait, const sl_race *race)
 {
     sl_sentence s;
     if (!race->found) {
-        snprintf(s.text, sizeof s.text,
-                 "Without wait %d there is no race: that wait only paces the schedule.", wait + 1);
+        snprintf(
+            s.text, sizeof s.text,
+            "Without wait %d there is no race: the order of a stream, or the other waits, still "
+            "keep the ops apart, and that wait only paces the schedule. Under --schedule stages, "
+            "ops are on different streams and depend on their waits.",
+            wait + 1);
         return s;
     }
     const sl_description later = sl_plan_op_name(plan, race->later);

@@ -8,6 +8,7 @@ import argparse
 import json
 import os
 import statistics
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -89,20 +90,46 @@ SERIAL, BREADTH, SLOTS, THREADS, STAGES, GRAPH = (f"--schedule {name}" for name 
 ONE_LAUNCH = "--batch 8 --set first.blocks=8 --set second.blocks=8"
 CLAIMS = [
     Claim("overlap", "Overlap halves the time", SERIAL, SLOTS, 2),
+    Claim("overlap", "A quicker kernel gains nothing", SLOTS, "--set work.time=50us", 0.9, 1.1),
     Claim("pinned", "Pageable memory is far slower", SLOTS, "--set pipeline.pinned=yes", 4),
+    Claim("pinned", "Threads win some of that back", SLOTS, THREADS, 1.2),
+    Claim("pinned", "But not all", THREADS, "--set pipeline.pinned=yes", 1.5),
     Claim("order", "Breadth first is slower than depth first", BREADTH, SLOTS, 1.4),
     Claim("streams", "A stream a stage waits for its slowest", STAGES, SLOTS, 2),
     Claim("streams", "A thread a stream gains nothing", THREADS, SLOTS, 0.95),
     Claim("events", "Events beat waiting on the host", SERIAL, STAGES, 1.1),
     Claim("small-kernels", "Small kernels run side by side", SERIAL, SLOTS, 5),
     Claim("small-kernels", "So do the blocks of a batch", SERIAL, f"{SERIAL} {ONE_LAUNCH}", 7),
+    Claim("launches", "More streams do not help", SLOTS, "--depth 8", 0.8, 1.2),
+    Claim("launches", "More threads do", SLOTS, THREADS, 1.1),
     Claim("launches", "A graph beats separate launches", SLOTS, GRAPH, 1.3),
     Claim("launches", "A larger batch beats a graph", GRAPH, "--batch 1Mi", 3),
     Claim("depth", "One slot overlaps nothing", "--depth 1", STAGES, 1.7),
     Claim("depth", "More slots than enough gain nothing", "--depth 12", STAGES, 0.85, 1.15),
     Claim("depth", "They only add latency", "--depth 12", STAGES, 3, latency=True),
     Claim("host", "The CPU and the GPU work at once", SERIAL, STAGES, 2),
-]  # fmt: skip
+    Claim("host", "With one worker the CPU is the limit", "--threads 1", STAGES, 1.2),
+]
+
+
+class Resident:
+    """The program kept running, since starting CUDA takes far longer than a lesson's run."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        program = PROGRAM.parent / "tests" / "resident"
+        self.process = subprocess.Popen(
+            program, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
+
+    def call(self, *command: object) -> str:
+        out, errors = self.folder / "out", self.folder / "errors"
+        request = json.dumps([str(word) for word in (Path.cwd(), out, errors, *command)])
+        assert self.process.stdin and self.process.stdout
+        print(request, file=self.process.stdin, flush=True)
+        if self.process.stdout.readline().strip() != "0":
+            raise RunError(errors.read_text().strip())
+        return out.read_text()
 
 
 @dataclass
@@ -113,12 +140,15 @@ class Bench:
     device: list[object]
     reports: dict[str, Report]
     runs: int = 1
+    call: Callable[..., str] = call
+    length: float = 1  # of the lessons' inputs, as a share of REPEATS
 
     def source(self, name: str) -> list[object]:
         if name in REPEATS:
             config = ROOT / "samples" / "lessons" / f"{name}.ini"
             silence = ["-o", os.devnull] if "[write]" in config.read_text() else []
-            return [config, "--set", f"generate.repeat={REPEATS[name]}", *silence]
+            repeat = round(self.length * REPEATS[name])
+            return [config, "--set", f"generate.repeat={repeat}", *silence]
         config = self.folder / f"{name}.ini"
         config.write_text(HELD_OUT[name].replace("{folder}", str(self.folder)))
         data = self.folder / "bytes.u8"
@@ -128,7 +158,7 @@ class Bench:
 
     def run_once(self, name: str, flags: str) -> Report:
         command = ["run", *self.source(name), *self.device, *flags.split(), "--report", "-"]
-        return dict(json.loads(call(PROGRAM, *command)))
+        return dict(json.loads(self.call(PROGRAM, *command)))
 
     def run(self, name: str, flags: str) -> Report:
         """The run with the median time."""
@@ -175,7 +205,7 @@ def check_predictions(names: list[str], gpu: Bench, sim: Bench) -> bool:
 
 
 def measure(names: list[str], gpu: Bench, kept: Path) -> None:
-    print(call(PROGRAM, "devices", "--measure", *gpu.device, "--save", kept / "model.json"))
+    print(gpu.call(PROGRAM, "devices", "--measure", *gpu.device, "--save", kept / "model.json"))
     for name in names:
         for schedule in SCHEDULES:
             gpu.run(name, f"--schedule {schedule}")
@@ -209,7 +239,10 @@ def bench(arguments: argparse.Namespace, folder: Path) -> bool:
         names = [name for name in names if f"{name} {SERIAL}" in gpu.reports]
     else:
         kept.mkdir(parents=True, exist_ok=True)
-        measure(names, gpu, kept)
+        resident = Resident(folder)
+        gpu.call = resident.call
+        with resident.process:
+            measure(names, gpu, kept)
     if arguments.measure_only:
         return True
     if not names:
