@@ -14,15 +14,15 @@ enum { MOST_LINKS = 40 }; /* as many as Linux follows */
 typedef struct {
     dev_t device;
     ino_t inode;
-    mode_t mode; /* 0 unless it exists */
-    char name[NAME_MAX + 1];
+    mode_t mode;             /* 0 unless it exists */
+    char name[NAME_MAX + 1]; /* last: the tree keeps only as much as is in use */
 } identity;
 
 typedef struct {
-    identity file; /* first: it is the key */
     const char *path;
     sl_file_use use;
     const char *node; /* NULL for the config */
+    identity file;    /* the key; last, for the sake of its name */
 } file_user;
 
 struct sl_files {
@@ -32,8 +32,8 @@ struct sl_files {
 
 static int compare_files(const void *left, const void *right)
 {
-    const identity *a = left;
-    const identity *b = right;
+    const identity *a = &((const file_user *)left)->file;
+    const identity *b = &((const file_user *)right)->file;
     if (a->device != b->device)
         return a->device < b->device ? -1 : 1;
     if (a->inode != b->inode)
@@ -155,9 +155,10 @@ static sl_status add_user(sl_files *files, file_user user, const sl_place *place
         files->standard[user.use] = user.node;
     if (!is_new)
         return SL_OK;
-    file_user *kept = malloc(sizeof *kept);
+    const size_t bytes = offsetof(file_user, file.name) + strlen(user.file.name) + 1;
+    void *kept = malloc(bytes);
     if (kept)
-        *kept = user;
+        memcpy(kept, &user, bytes);
     if (kept && tsearch(kept, &files->tree, compare_files))
         return SL_OK;
     free(kept);

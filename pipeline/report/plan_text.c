@@ -26,6 +26,10 @@ static void write_settings(FILE *out, const sl_plan *plan)
     if (plan->period > 1 && plan->period <= SL_MAX_BATCH)
         fprintf(out, "; a multiple of %s gives every node whole steps",
                 sl_figure_count(plan->period).text);
+    if (sl_graph_files(plan->graph) > 1)
+        fprintf(out, "\nstreams   %s; %s",
+                sl_figure_things(sl_graph_files(plan->graph), "file").text,
+                plan->most_files > 1 ? "small ones share batches" : "each has batches of its own");
     fprintf(out, "\ndepth     %s; a slot holds the buffers of one batch in flight\n",
             sl_figure_things(plan->depth, "slot").text);
 }

@@ -77,6 +77,37 @@ static void write_output(void *out, const char *path)
         fprintf(out, "wrote     %s\n", path);
 }
 
+/* One line for all that a sink wrote of many streams. */
+static void write_many_outputs(FILE *out, const sl_summary *s, const sl_vertex *sink)
+{
+    const int64_t streams = sl_graph_files(s->plan->graph);
+    if (s->status != SL_OK) {
+        fprintf(out, "wrote     some of %s, from %s on\n", sl_figure_things(streams, "stream").text,
+                sink->claims[0].path);
+        return;
+    }
+    double bytes = 0;
+    struct stat file;
+    for (int c = 0; c < sink->claim_count; c++)
+        bytes += stat(sink->claims[c].path, &file) == 0 ? (double)file.st_size : 0;
+    fprintf(out, "wrote     %s, %s to %s (%s)\n", sl_figure_things(streams, "stream").text,
+            sink->claims[0].path, sink->claims[sink->claim_count - 1].path,
+            sl_figure_scaled(bytes, "B").text);
+}
+
+static void write_outputs(FILE *out, const sl_summary *s)
+{
+    const sl_graph *graph = s->plan->graph;
+    if (sl_graph_files(graph) == 1) {
+        each_output(graph, write_output, out);
+        return;
+    }
+    for (int n = 0; n < graph->count; n++) {
+        if (graph->vertices[n]->node.outputs == 0 && graph->vertices[n]->claim_count > 0)
+            write_many_outputs(out, s, graph->vertices[n]);
+    }
+}
+
 static void write_ceiling(FILE *out, const sl_summary *s)
 {
     const sl_backend *b = s->backend;
@@ -107,7 +138,7 @@ void sl_summary_write_text(FILE *out, const sl_summary *summary)
     fprintf(out, "schedule  %s, batch %s, depth %d\n", sl_schedule_names[plan->schedule.kind],
             sl_figure_count(plan->batch).text, plan->depth);
     write_throughput(out, summary);
-    each_output(plan->graph, write_output, out);
+    write_outputs(out, summary);
     fprintf(out, "limit     %s", limits[summary->result->limit].text);
     if (limiting_node(summary))
         fprintf(out, "%s [%s]", limits[summary->result->limit].of, limiting_node(summary));

@@ -93,7 +93,8 @@ def test_small_files_share_batches(slipstream):
         type = write
         path = out/{name}.i64
     """
-    slipstream.run(config, "-i", "in/*", "--batch", "100k", "--report", "report.json")
+    done = slipstream.run(config, "-i", "in/*", "--batch", "100k", "--report", "report.json")
+    assert "wrote     200 streams, out/0.gz to out/199.gz" in done.stderr
     found = outputs(slipstream.folder)
     for name, contents in files.items():
         assert gzip.decompress(found[f"{name[3:]}.gz"]) == contents
@@ -221,6 +222,14 @@ def test_an_output_that_cannot_be_written_ends_the_run(host):
     assert "cannot write out/2" in host.run(GZIP, "-i", "in/*", "-o", "out/{name}", status=1).stderr
     assert gzip.decompress((host.folder / "out/1").read_bytes()) == b"a"
     assert not (host.folder / "out/3").exists()
+
+
+def test_bad_data_is_named_with_its_file(slipstream):
+    make(slipstream.folder, {"in/a.u8": bytes([0, 1, 1, 0]), "in/b.u8": bytes([1, 0, 0, 2])})
+    config = "[read]\nshape = 2\n[lookup]\nfrom = read, read\n[write]"
+    done = slipstream.run(config, "-i", "in/*", "-o", "out/{name}", status=1)
+    assert "frame 1 of in/b.u8" in done.stderr
+    assert outputs(slipstream.folder) == {"a.u8": bytes([0, 1, 0, 1])}
 
 
 def start_slowly(host, batch):
