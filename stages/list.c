@@ -35,6 +35,9 @@
     X(sl_stage_equalize)        \
     /* Compression */           \
     X(sl_stage_gzip)            \
+    /* The user's own code */   \
+    X(sl_stage_map)             \
+    X(sl_stage_kernel)          \
     /* The end */
 /* clang-format on */
 

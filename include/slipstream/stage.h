@@ -31,6 +31,7 @@ extern "C" {
 #define SL_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 
 typedef struct sl_node sl_node;
+typedef struct sl_code sl_code; /* see code.h */
 
 /* ---- Errors ---------------------------------------------------------------------------------- */
 
@@ -255,6 +256,7 @@ struct sl_node {
     /* The engine's. */
     const sl_place *place;
     const struct sl_client *client;
+    sl_code *code; /* from sl_code_create */
     bool halted;
 };
 

@@ -74,6 +74,14 @@ static sl_status replace_sinks(sl_entrant *e, purpose why, sl_error *err)
     return SL_OK;
 }
 
+/* Planning renumbers the nodes, so they lead to their stand-ins. Others have an empty one. */
+static const sl_stand_in *stand_in_of(const sl_entrant *e, int n)
+{
+    static const sl_stand_in none;
+    const sl_stage *stage = e->pipeline->graph->vertices[n]->node.stage;
+    return stage->role == SL_SINK ? (const sl_stand_in *)stage : &none;
+}
+
 static void release_entrant(sl_entrant *e)
 {
     sl_pipeline_destroy(e->pipeline);
@@ -124,7 +132,7 @@ static sl_status check_entrant(referee *r, sl_entrant *e, sl_error *err)
     sl_entrant checked = {0};
     const sl_status status = run_entrant(r, &checked, TO_CHECK, err);
     for (int n = graph->count - 1; n >= 0 && status == SL_OK; n--)
-        if (checked.stand_ins[n].digest != r->expected.stand_ins[n].digest)
+        if (stand_in_of(&checked, n)->digest != stand_in_of(&r->expected, n)->digest)
             e->differing = graph->vertices[n]->node.name;
     release_entrant(&checked);
     return status;
@@ -146,7 +154,7 @@ static sl_status set_terms(referee *r, sl_contest *contest, sl_error *err)
     r->schedule = SL_SCHEDULE_SERIAL;
     SL_TRY(run_entrant(r, &r->expected, TO_CHECK, err));
     for (int n = 0; n < r->expected.pipeline->graph->count; n++)
-        contest->compared_bytes += r->expected.stand_ins[n].bytes;
+        contest->compared_bytes += stand_in_of(&r->expected, n)->bytes;
     return SL_OK;
 }
 

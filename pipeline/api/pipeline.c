@@ -1,6 +1,7 @@
 #include "api/pipeline.h"
 
 #include "base/clock.h"
+#include "fuse/fuse.h"
 #include "list.h"
 
 #include <stdlib.h>
@@ -37,6 +38,7 @@ static sl_status load(sl_pipeline *p, sl_error *err)
     SL_TRY(check_sim_only(p, err));
     const sl_graph_params graph = {.stages = params->stages ? params->stages : sl_builtin_stages,
                                    .client = params->client,
+                                   .without_code = params->without_code,
                                    .without_sinks = params->without_sinks};
     return sl_graph_create(p->config, &graph, &p->graph, err);
 }
@@ -70,6 +72,7 @@ sl_status sl_pipeline_plan(sl_pipeline *pipeline, sl_error *err)
         .model = pipeline->params.model,
     };
     SL_TRY(sl_backend_open(&device, &pipeline->backend, err));
+    SL_TRY(sl_fuse(pipeline->graph, &pipeline->backend->target, settings->fuse, err));
     SL_TRY(sl_plan_create(pipeline->graph, settings, &pipeline->backend->target, &pipeline->plan,
                           err));
     pipeline->load_seconds += sl_now() - start;

@@ -22,7 +22,7 @@ typedef struct {
     const char *needs_sim; /* a flag that was given, and that any other device refuses */
     const sl_client *client;
     const sl_stage *const *stages; /* in place of the built-in ones; ends with NULL */
-    bool without_sinks;
+    bool without_code, without_sinks;
 } sl_pipeline_params;
 
 typedef struct {
@@ -41,7 +41,7 @@ const sl_stage *const *sl_pipeline_stages(void);
 /* Reads the config and settles the graph. Opens the inputs, but neither the device nor an output.
  * After a failure `*pipeline` is NULL. */
 sl_status sl_pipeline_load(const sl_pipeline_params *params, sl_pipeline **pipeline, sl_error *err);
-/* Opens the device, and plans for it. */
+/* Opens the device, and fuses, compiles and plans for it. Fusing renumbers the nodes. */
 sl_status sl_pipeline_plan(sl_pipeline *pipeline, sl_error *err);
 /* Both of the above. */
 sl_status sl_pipeline_create(const sl_pipeline_params *params, sl_pipeline **pipeline,

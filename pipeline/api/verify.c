@@ -8,7 +8,8 @@
 /* One port under test. Its sink's thread owns it during the run. */
 typedef struct sl_probe {
     sl_link edge;
-    sl_section section; /* of the sink: the node's name and place, and no keys */
+    sl_verdict *verdict; /* NULL if the port is not compared */
+    sl_section section;  /* of the sink: the node's name and place, and no keys */
     sl_comparison comparison;
     struct sl_probe *next;
 } sl_probe;
@@ -78,6 +79,7 @@ static sl_status add_twin(sl_verification *v, int node, sl_error *err)
         sl_probe *probe = add_probe(v, both[0]);
         if (!probe)
             return sl_out_of_memory(err);
+        probe->verdict = &v->verdicts[v->count];
         SL_TRY(sl_graph_add(graph, &comparing_sink, &probe->section, both, 2, err));
         *(sl_probe **)graph->vertices[graph->count - 1]->node.options = probe;
     }
@@ -125,7 +127,7 @@ static void give_verdicts(sl_verification *v)
 {
     for (sl_verdict *verdict = v->verdicts; verdict < v->verdicts + v->count; verdict++) {
         for (const sl_probe *probe = v->probes; probe; probe = probe->next)
-            if (&v->pipeline->graph->vertices[probe->edge.node]->node == verdict->node)
+            if (probe->verdict == verdict)
                 weigh(verdict, probe);
         v->differing += verdict->differs;
     }

@@ -121,6 +121,7 @@ static sl_status describe_pipeline(sl_arguments *a, sl_error *err)
                       .sets = a->given[SL_FLAG_SET].values,
                       .set_count = a->given[SL_FLAG_SET].count},
         .settings = a->settings,
+        .without_code = sl_argument(a, SL_FLAG_NO_CODE),
         .model = sl_argument(a, SL_FLAG_MODEL),
     };
     for (int f = 0; f < SL_FLAG_COUNT; f++) {

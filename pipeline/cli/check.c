@@ -55,12 +55,16 @@ static sl_status check_loaded(const sl_arguments *arguments, sl_pipeline *pipeli
 
     const bool as_json = sl_argument(arguments, SL_FLAG_JSON);
     const bool as_dot = sl_argument(arguments, SL_FLAG_DOT);
-    const bool as_text = !as_json && !as_dot && !sl_argument(arguments, SL_FLAG_QUIET);
+    const bool as_source = sl_argument(arguments, SL_FLAG_SOURCE);
+    const bool as_text =
+        !as_json && !as_dot && !as_source && !sl_argument(arguments, SL_FLAG_QUIET);
     json_t *json = as_json ? sl_plan_json(pipeline->plan, pipeline->backend) : NULL;
     if (as_text)
         sl_plan_write_text(stdout, pipeline->plan, pipeline->backend);
     if (as_dot)
         sl_plan_write_dot(stdout, pipeline->plan);
+    if (as_source)
+        sl_plan_write_source(stdout, pipeline->plan);
     if (wait != SL_NONE)
         show_drop(pipeline->plan, wait, as_text, json, err);
     if (as_json)

@@ -1,6 +1,7 @@
 #include "cli/console.h"
 
 #include "base/clock.h"
+#include "jit/code.h"
 #include "report/progress.h"
 
 #include <signal.h>
@@ -22,8 +23,35 @@ static void on_signal(int number)
         _exit(128 + number);
 }
 
+/* What was to happen at each signal of a crash, before we took it. */
+static struct sigaction crash_actions[NSIG];
+
+/* Outside a user's code, the signal has its usual effect. */
+static void on_crash(int number, siginfo_t *cause, void *context)
+{
+    (void)context;
+    const bool sent = cause->si_code <= 0; /* otherwise the instruction is tried again */
+    if (!sent)
+        sl_code_escape(number);
+    sigaction(number, &crash_actions[number], NULL);
+    if (sent)
+        raise(number);
+}
+
+static void catch_crash(int number)
+{
+    const struct sigaction action = {.sa_sigaction = on_crash, .sa_flags = SA_SIGINFO | SA_NODEFER};
+    struct sigaction earlier;
+    sigaction(number, &action, &earlier);
+    if (earlier.sa_sigaction != on_crash)
+        crash_actions[number] = earlier;
+}
+
 void sl_console_catch_signals(void)
 {
+    catch_crash(SIGFPE);
+    catch_crash(SIGSEGV);
+    catch_crash(SIGBUS);
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigfillset(&action.sa_mask);
     sigaction(SIGINT, &action, NULL);

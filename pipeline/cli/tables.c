@@ -64,6 +64,10 @@ const sl_flag sl_flags[SL_FLAG_COUNT] = {
     [SL_FLAG_TRACE] =
         {"--trace", NULL, "FILE", RUN | CHECK | COMPARE,
          .help = "draws the timeline: a page (.html), a picture (.svg) or for Perfetto (.json)"},
+    [SL_FLAG_NO_CODE] = {"--no-code", NULL, NULL, CONFIGS,
+                         .help = "refuses a config that would run code of its own"},
+    [SL_FLAG_SOURCE] = {"--source", NULL, NULL, CHECK, .is_format = true,
+                        .help = "prints the code that is generated and compiled"},
     [SL_FLAG_JSON] = {"--json", NULL, NULL, CHECK | COMPARE | STAGES, .is_format = true,
                       .help = "prints JSON"},
     [SL_FLAG_DOT] = {"--dot", NULL, NULL, CHECK, .is_format = true,

@@ -96,6 +96,17 @@ static sl_status check_sources(const sl_graph *graph, sl_error *err)
     return SL_OK;
 }
 
+static sl_status refuse_code(const sl_outline *outline, sl_error *err)
+{
+    for (int n = 0; n < outline->count; n++) {
+        const sl_node *node = &outline->vertices[outline->order[n]]->node;
+        if (node->stage->runs_code)
+            return sl_refuse(err, node, "'%s' runs code from the config, which --no-code forbids",
+                             node->stage->name);
+    }
+    return SL_OK;
+}
+
 sl_status sl_graph_create(const sl_config *config, const sl_graph_params *params, sl_graph **graph,
                           sl_error *err)
 {
@@ -106,6 +117,8 @@ sl_status sl_graph_create(const sl_config *config, const sl_graph_params *params
 
     sl_outline outline;
     sl_status status = sl_outline_create(config, params->stages, &outline, err);
+    if (status == SL_OK && params->without_code)
+        status = refuse_code(&outline, err);
     if (status == SL_OK)
         status = sl_files_create(config->file, &(*graph)->files, err);
     if (status == SL_OK)

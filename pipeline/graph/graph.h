@@ -15,7 +15,7 @@ typedef struct {
 } sl_claim;
 
 /* A node, with what the engine knows of it. */
-typedef struct {
+typedef struct sl_vertex {
     sl_node node; /* first, so that a stage's pointer leads back here */
     const sl_section *section;
     sl_link from[SL_MAX_INPUTS];
@@ -29,6 +29,10 @@ typedef struct {
 
     sl_claim *claims;
     int claim_count;
+
+    /* A node that stands for a fused run owns the nodes of that run. */
+    struct sl_vertex *members, *next_member;
+    sl_description why_unfused; /* with its reader; empty if its stage never fuses */
 
     bool endless;           /* every source upstream repeats forever */
     bool shaped;            /* `shape` was called, so `destroy` must be */
@@ -46,6 +50,7 @@ typedef struct {
 typedef struct {
     const sl_stage *const *stages; /* ends with NULL */
     const sl_client *client;       /* may be NULL; outlives the graph */
+    bool without_code;             /* refuses stages that run code from the config */
     bool without_sinks;            /* leaves them out, once their options and inputs are checked */
 } sl_graph_params;
 

@@ -2,6 +2,7 @@
 
 #include "config/names.h"
 #include "config/options.h"
+#include "jit/code.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,6 +70,11 @@ void sl_vertex_destroy(sl_vertex *vertex)
     for (int c = 0; c < vertex->claim_count; c++)
         free(vertex->claims[c].path);
     free(vertex->claims);
+    sl_code_destroy(vertex->node.code);
+    for (sl_vertex *member = vertex->members, *next; member; member = next) {
+        next = member->next_member;
+        sl_vertex_destroy(member);
+    }
     free(vertex->node.table);
     free(vertex->node.options);
     free(vertex);

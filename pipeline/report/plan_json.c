@@ -46,9 +46,17 @@ static json_t *node_json(const sl_plan *plan, int n)
                               sl_json_text(sl_graph_edge_name(plan->graph, vertex->from[i]).text));
     for (int port = 0; port < vertex->node.outputs; port++)
         json_array_append_new(outputs, edge_json(plan->graph, (sl_link){n, port}));
-    return json_pack("{so ss ss so so}", "name", sl_json_text(vertex->node.name), "stage",
-                     vertex->node.stage->name, "on", sl_words_side(plan->nodes[n].side), "from",
-                     from, "outputs", outputs);
+    json_t *item = json_pack("{so ss ss so so}", "name", sl_json_text(vertex->node.name), "stage",
+                             vertex->node.stage->name, "on", sl_words_side(plan->nodes[n].side),
+                             "from", from, "outputs", outputs);
+    json_t *members = json_array();
+    for (const sl_vertex *m = vertex->members; m && vertex->members->next_member;
+         m = m->next_member)
+        json_array_append_new(members, sl_json_text(m->node.name));
+    json_object_set_new(item, "fused", members);
+    if (vertex->why_unfused.text[0])
+        sl_json_set_text(item, "fusion_ends", vertex->why_unfused.text);
+    return item;
 }
 
 static json_t *stream_json(const sl_plan *plan, int s)

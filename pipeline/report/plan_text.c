@@ -1,5 +1,6 @@
 #include "report/plan.h"
 
+#include "jit/code.h"
 #include "report/columns.h"
 #include "report/plan_words.h"
 #include "report/summary.h"
@@ -64,6 +65,27 @@ static void fill_node(const void *context, int row, sl_description *cells)
     }
     for (int c = 0; link.port == 0 && node->outputs == 0 && c < vertex->claim_count; c++)
         sl_text_append(&cells[4], "%s%s", c ? ", " : "", vertex->claims[c].path);
+}
+
+static void fill_run(const void *context, int n, sl_description *cells)
+{
+    const sl_vertex *vertex = ((const sl_graph *)context)->vertices[n];
+    if (!vertex->why_unfused.text[0])
+        return;
+    cells[0] = sl_text("%s", vertex->node.name);
+    cells[1] = vertex->why_unfused;
+}
+
+static void write_runs(FILE *out, const sl_graph *graph)
+{
+    bool any = false;
+    for (int n = 0; n < graph->count; n++)
+        any |= graph->vertices[n]->why_unfused.text[0] != '\0';
+    if (!any)
+        return;
+    fputs("\nFusion: nodes joined by + run as one, and make one trip through memory\n", out);
+    sl_table_write(out, (const char *[]){"run", "ends because", NULL}, graph->count, fill_run,
+                   graph);
 }
 
 static void fill_op(const void *context, int op, sl_description *cells)
@@ -134,10 +156,20 @@ void sl_plan_write_text(FILE *out, const sl_plan *plan, const sl_backend *backen
     fputs("\nNodes\n", out);
     sl_table_write(out, (const char *[]){"node", "stage", "on", "from", "makes", NULL},
                    plan->graph->count * SL_MAX_OUTPUTS, fill_node, plan);
+    write_runs(out, plan->graph);
     write_ops(out, plan);
     write_waits(out, plan);
     write_memory(out, plan);
     fputs("\nThe race checker passed: where two ops share a buffer and one writes it, they are "
           "ordered.\n",
           out);
+}
+
+void sl_plan_write_source(FILE *out, const sl_plan *plan)
+{
+    for (int n = 0; n < plan->graph->count; n++) {
+        const sl_node *node = &plan->graph->vertices[n]->node;
+        if (node->code)
+            fprintf(out, "// ==== [%s] ====\n\n%s\n", node->name, sl_code_text(node->code));
+    }
 }

@@ -83,7 +83,7 @@ SL_ELEMENT cursor append(const sl_work *work, cursor at, int64_t start, const ui
     return at;
 }
 
-static void compact_cpu(const sl_work *work)
+SL_VECTORISED static void compact_cpu(const sl_work *work)
 {
     const compact_layout *l = &((const compact_options *)work->options)->layout;
     const int tested = work->node->inputs - 1;
@@ -195,6 +195,52 @@ static size_t compact_scratch_bytes(const sl_node *node, int64_t most_steps, boo
     return on_gpu ? sl_tile_posts_bytes(most_steps, sl_edge_elements(node->in[0])) : 0;
 }
 
+static const char tiles_text[] = {
+#include "core/tiles.jit.h.inc"
+};
+static const char scan_text[] = {
+#include "core/tile_scan.jit.cuh.inc"
+};
+static const char unpack_text[] = {
+#include "core/unpack.jit.cuh.inc"
+};
+static const char test_text[] = {
+#include "core/compact.jit.h.inc"
+};
+static const char kernel_text[] = {
+#include "core/compact.jit.cuh.inc"
+};
+
+static const char *compact_obstacle(const sl_node *node, const sl_rows *rows)
+{
+    if (node->inputs > 1)
+        return "it has a mask";
+    return rows->span > COMPACT_TILE((int64_t)sl_type_bytes(node->in[0]->type))
+               ? "a row of its values is larger than a block can hold"
+               : NULL;
+}
+
+static void compact_write(const sl_node *node, sl_code *code)
+{
+    sl_code_add(code, "compacting::closer<uint%zu_t>", 8 * sl_type_bytes(node->in[0]->type));
+}
+
+static size_t fused_scratch_bytes(const sl_node *node, const sl_rows *rows, int64_t most_steps)
+{
+    return sl_size_multiply((size_t)compact_tiles_of_run(node, rows, most_steps),
+                            sizeof(sl_tile_post));
+}
+
+static const sl_fusion compact_fusion = {
+    .role = SL_FUSE_CLOSER,
+    .obstacle = compact_obstacle,
+    .headers = {tiles_text, scan_text, unpack_text, test_text, kernel_text},
+    .write = compact_write,
+    .threads = SL_TILE_THREADS,
+    .scratch_bytes = fused_scratch_bytes,
+    .launch = SL_IF_CUDA(sl_compact_fused_cuda),
+};
+
 static const sl_option compact_option_table[] = {
     {.name = "above",
      .type = SL_OPTION_NUMBER,
@@ -234,5 +280,6 @@ const sl_stage sl_stage_compact = {
     .options_bytes = sizeof(compact_options),
     .shape = compact_shape,
     .ops = frame_ops,
+    .fusion = &compact_fusion,
     .scratch_bytes = compact_scratch_bytes,
 };

@@ -1,4 +1,6 @@
-#include "core/convert.h"
+#include "core/convert.jit.h"
+
+#include "slipstream/fusion.h"
 
 #include <string.h>
 
@@ -140,7 +142,7 @@ static void convert_in_f64(const convert_options *o, const void *in, void *out, 
     }
 }
 
-static void convert_cpu(const sl_work *work)
+SL_VECTORISED static void convert_cpu(const sl_work *work)
 {
     const convert_options o = *(const convert_options *)work->options;
     const void *in = work->in[0].data;
@@ -163,6 +165,51 @@ static void convert_cpu(const sl_work *work)
     }
 }
 
+static const char convert_text[] = {
+#include "core/convert.jit.h.inc"
+};
+
+/* Sets `to` from `from`, both one value. */
+static void write_value(const convert_options *o, const char *from, const char *to, sl_code *code)
+{
+    const sl_type exactness = o->route == CONVERT_IN_F32 ? SL_F32 : SL_F64;
+    const sl_description offset = sl_code_number(o->offset, exactness);
+    const sl_description scale = sl_code_number(o->scale, exactness);
+    if (o->route == CONVERT_COPY)
+        sl_code_add(code, "    %s = %s;\n", to, from);
+    else if (o->route == CONVERT_UNSCALED)
+        sl_code_add(code, "    convert_unscaled((sl_type)%d, (sl_type)%d, %s, &%s, 0);\n", o->load,
+                    o->store, from, to);
+    else if (o->route == CONVERT_IN_F64)
+        sl_code_add(code,
+                    "    convert_store((sl_type)%d, &%s, 0, convert_f64((double)%s, %s, %s));\n",
+                    o->store, to, from, offset.text, scale.text);
+    else if (o->store == SL_F32)
+        sl_code_add(code, "    %s = convert_f32(%s, %s, %s);\n", to, from, offset.text, scale.text);
+#define CONVERT_NARROW(constant, T, least, most)                                                   \
+    if (o->route == CONVERT_IN_F32 && o->store == (constant))                                      \
+        sl_code_add(code, "    %s = convert_round_narrow(convert_f32(%s, %s, %s), %d, %d);\n", to, \
+                    from, offset.text, scale.text, least, most);
+    CONVERT_EACH_NARROW_TYPE(CONVERT_NARROW)
+#undef CONVERT_NARROW
+}
+
+static void convert_write(const sl_node *node, sl_code *code)
+{
+    const convert_options *o = node->options;
+    sl_code_add(code, "    %s result;\n", sl_code_type(o->to));
+    if (sl_type_is_complex(node->in[0]->type)) {
+        write_value(o, "x.re", "result.re", code);
+        write_value(o, "x.im", "result.im", code);
+    } else {
+        write_value(o, "x", "result", code);
+    }
+    sl_code_add(code, "    return result;\n");
+}
+
+static const sl_fusion convert_fusion = {SL_FUSE_ELEMENT, .headers = {convert_text},
+                                         .write = convert_write};
+
 const sl_stage sl_stage_convert = {
     .name = "convert",
     .help = "Changes the type of each element, as (x + offset) * scale. By default cu8 becomes "
@@ -178,4 +225,5 @@ const sl_stage sl_stage_convert = {
     .shape = convert_shape,
     .ops =
         (const sl_op[]){{.name = "", .cpu = convert_cpu, .cuda = SL_IF_CUDA(sl_convert_cuda)}, {0}},
+    .fusion = &convert_fusion,
 };

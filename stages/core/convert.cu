@@ -1,4 +1,4 @@
-#include "core/convert.h"
+#include "core/convert.jit.h"
 
 #include "slipstream/stage_cuda.cuh"
 

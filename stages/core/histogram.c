@@ -126,11 +126,6 @@ static bool edges_rise(const histogram_bins *b)
     return isfinite(b->width) && isfinite(b->per_unit) && histogram_edge(b, b->count - 1) < b->high;
 }
 
-static size_t row_bytes(const histogram_options *o)
-{
-    return o->over == 1 ? 0 : (size_t)(o->bins + HISTOGRAM_OUTSIDE) * sizeof(int64_t);
-}
-
 static sl_status histogram_shape(sl_node *node, sl_error *err)
 {
     histogram_options *o = node->options;
@@ -156,7 +151,7 @@ static sl_status histogram_shape(sl_node *node, sl_error *err)
     node->out[0] = (sl_edge){.type = SL_I64, .shape = {1, {o->bins}}, .rate = node->in[0]->rate};
     node->out[1] = node->out[0];
     node->out[1].shape.size[0] = HISTOGRAM_OUTSIDE;
-    node->state_bytes = row_bytes(o);
+    node->state_bytes = histogram_open_bytes(o);
     if (o->over == 1)
         node->ops = frame_ops;
     else
@@ -168,7 +163,7 @@ static size_t histogram_scratch_bytes(const sl_node *node, int64_t most_steps, b
 {
     (void)most_steps;
     (void)on_gpu;
-    return row_bytes(node->options);
+    return histogram_open_bytes(node->options);
 }
 
 static const sl_option histogram_option_table[] = {
@@ -215,5 +210,6 @@ const sl_stage sl_stage_histogram = {
     .shape = histogram_shape,
     .ops = group_ops,
     .takes_cuts = true,
+    .fusion = &sl_histogram_fusion,
     .scratch_bytes = histogram_scratch_bytes,
 };

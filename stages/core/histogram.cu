@@ -153,12 +153,6 @@ cutting choose_pieces(const histogram_batch &batch, int cells, const sl_limits *
     return {pieces, sl_divide_up(sl_divide_up(batch.length, pieces), 512) * 512};
 }
 
-sl_status clear(const sl_work *work, sl_error *err, const histogram_batch &batch)
-{
-    return sl_launch(work, err, sl_grid_for_items(sl_divide_up(batch.groups * batch.out.count, 4)),
-                     clear_rows, batch);
-}
-
 template <typename T> sl_status count(const sl_work *work, sl_error *err, const T *in)
 {
     const histogram_bins &bins = static_cast<const histogram_options *>(work->options)->layout;
@@ -166,14 +160,14 @@ template <typename T> sl_status count(const sl_work *work, sl_error *err, const 
     const int cells = sizeof(T) == 1 ? 256 : bins.count + HISTOGRAM_OUTSIDE;
     const windowing w = choose_windows(cells, work->limits);
     if (batch.length < sl_max(shortest_shared_group, bins.count) || w.count > most_windows) {
-        if (clear(work, err, batch) != SL_OK)
+        if (sl_histogram_clear_cuda(work, &batch, err) != SL_OK)
             return err->status;
         return sl_launch(work, err, sl_grid_for_items(batch.elements), count_directly<T>, in, bins,
                          batch);
     }
 
     const cutting cut = choose_pieces(batch, cells, work->limits);
-    if (cut.pieces > 1 && clear(work, err, batch) != SL_OK)
+    if (cut.pieces > 1 && sl_histogram_clear_cuda(work, &batch, err) != SL_OK)
         return err->status;
     const int64_t blocks = batch.groups * cut.pieces * w.count;
     if constexpr (sizeof(T) == 1)
@@ -186,6 +180,13 @@ template <typename T> sl_status count(const sl_work *work, sl_error *err, const 
 }
 
 } // namespace
+
+sl_status sl_histogram_clear_cuda(const sl_work *work, const histogram_batch *batch, sl_error *err)
+{
+    return sl_launch(work, err,
+                     sl_grid_for_items(sl_divide_up(batch->groups * batch->out.count, 4)),
+                     clear_rows, *batch);
+}
 
 sl_status sl_histogram_part_cuda(const sl_work *work, sl_error *err)
 {

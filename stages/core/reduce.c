@@ -3,18 +3,7 @@
 
 #include <assert.h>
 
-enum { OVER_ALL = -1, OVER_FRAME = -2 };
-
 #define ENDLESS (INT64_C(1) << 62) /* rows in a group that only the end of the stream finishes */
-
-typedef struct {
-    int64_t over;
-
-    /* Settled by `shape`. */
-    reduce_rule rule;
-    int64_t width, rows_per_frame, group_rows;
-    int64_t unfinished; /* the most groups that a batch leaves to `merge` */
-} reduce_options;
 
 static const sl_option reduce_option_table[] = {
     {.name = "over",
@@ -39,7 +28,7 @@ static size_t reduce_scratch_bytes(const sl_node *node, int64_t most_steps, bool
            (on_gpu ? sl_reduce_rows_scratch_bytes(values) : 0);
 }
 
-static sl_reduction reduction_of(const sl_work *work)
+sl_reduction sl_reduction_of(const sl_work *work)
 {
     const reduce_options *o = work->options;
     const int64_t rows = work->steps * o->rows_per_frame;
@@ -64,7 +53,7 @@ static sl_reduction reduction_of(const sl_work *work)
 /* Returns false if the batch starts and ends between groups, so that `part` has done it all. */
 static bool find_ends(const sl_work *work, reduce_ends *ends)
 {
-    const sl_reduction r = reduction_of(work);
+    const sl_reduction r = sl_reduction_of(work);
     assert(r.head && r.tail);
     const int64_t length = r.groups.length;
     const int64_t first_rows = sl_min(r.groups.rows, length - work->pending);
@@ -88,7 +77,7 @@ static bool find_ends(const sl_work *work, reduce_ends *ends)
 
 static void part_cpu(const sl_work *work)
 {
-    const sl_reduction r = reduction_of(work);
+    const sl_reduction r = sl_reduction_of(work);
     sl_reduce_rows(&r);
 }
 
@@ -106,7 +95,7 @@ static void merge_cpu(const sl_work *work)
 static sl_status part_cuda(const sl_work *work, sl_error *err)
 {
     const reduce_options *o = work->options;
-    const sl_reduction r = reduction_of(work);
+    const sl_reduction r = sl_reduction_of(work);
     return sl_reduce_rows_cuda(work, &r, (reduce_total *)work->scratch + o->unfinished * o->width,
                                err);
 }
@@ -146,13 +135,13 @@ static sl_status reduce_shape(sl_node *node, reduce_operation operation, sl_erro
 
     o->rule = sl_reduce_rule(operation, sl_type_part(in->type));
     o->width = is_complex ? 2 : 1;
-    if (o->over == OVER_FRAME) {
+    if (o->over == REDUCE_OVER_FRAME) {
         *out = (sl_edge){.rate = in->rate, .center = in->center};
         o->group_rows = o->rows_per_frame = sl_edge_elements(in);
     } else {
         o->width *= sl_edge_elements(in);
         o->rows_per_frame = 1;
-        o->group_rows = o->over == OVER_ALL ? ENDLESS : o->over;
+        o->group_rows = o->over == REDUCE_OVER_ALL ? ENDLESS : o->over;
     }
     out->type = is_complex ? SL_CF32 : o->rule.result;
     if (operation == REDUCE_SUM)
@@ -161,8 +150,8 @@ static sl_status reduce_shape(sl_node *node, reduce_operation operation, sl_erro
     if (o->group_rows == o->rows_per_frame) {
         node->ops = within_frames;
     } else {
-        o->unfinished = o->over == OVER_ALL ? 1 : 2;
-        node->step.group = o->over == OVER_ALL ? SL_ALL : o->over;
+        o->unfinished = o->over == REDUCE_OVER_ALL ? 1 : 2;
+        node->step.group = o->over == REDUCE_OVER_ALL ? SL_ALL : o->over;
         node->state_bytes = (size_t)o->width * sizeof(reduce_total);
     }
     return SL_OK;
@@ -190,7 +179,7 @@ static sl_status max_shape(sl_node *node, sl_error *err)
 
 #define REDUCE_FIELDS                                                                              \
     .options = reduce_option_table, .options_bytes = sizeof(reduce_options), .ops = across_frames, \
-    .scratch_bytes = reduce_scratch_bytes
+    .scratch_bytes = reduce_scratch_bytes, .fusion = &sl_reduce_fusion
 
 const sl_stage sl_stage_mean = {
     .name = "mean",

@@ -1,4 +1,4 @@
-/* How mean, sum, min and max carry a group from one batch into the next. */
+/* What the files of mean, sum, min and max share, and how a group crosses from batch to batch. */
 #ifndef SL_REDUCE_H
 #define SL_REDUCE_H
 
@@ -7,6 +7,21 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+enum { REDUCE_OVER_ALL = -1, REDUCE_OVER_FRAME = -2 };
+
+typedef struct {
+    int64_t over;
+
+    /* Settled by `shape`. */
+    reduce_rule rule;
+    int64_t width, rows_per_frame, group_rows;
+    int64_t unfinished; /* the most groups that a batch leaves to `merge` */
+} reduce_options;
+
+sl_reduction sl_reduction_of(const sl_work *work);
+
+extern const struct sl_fusion sl_reduce_fusion;
 
 /* The groups that `part` could not finish. */
 typedef struct {

@@ -131,7 +131,7 @@ static int64_t reduce_some(const sl_reduction *r, int64_t g, reduce_total *total
     return count;
 }
 
-void sl_reduce_rows(const sl_reduction *r)
+SL_VECTORISED void sl_reduce_rows(const sl_reduction *r)
 {
     reduce_total totals[TILE];
     for (int64_t g = 0; g < r->groups.count;)

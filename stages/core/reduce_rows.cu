@@ -16,20 +16,6 @@ constexpr int most_columns_per_thread = 4;
 static_assert((enough_threads >> block_bits << warp_bits) * most_columns_per_thread <=
               REDUCE_MOST_PARTIALS);
 
-template <reduce_kind> struct arithmetic;
-#define ARITHMETIC(kind, its_method, ItsValue, ItsTotal, its_lift)                                 \
-    template <> struct arithmetic<kind> {                                                          \
-        using Value = ItsValue;                                                                    \
-        using Total = ItsTotal;                                                                    \
-        static constexpr reduce_method method = its_method;                                        \
-        static __device__ auto lift(Value x, uint64_t flip)                                        \
-        {                                                                                          \
-            return its_lift(x, flip);                                                              \
-        }                                                                                          \
-    };
-REDUCE_EACH_KIND(ARITHMETIC)
-#undef ARITHMETIC
-
 // What one launch reads: the values, or the totals of their pieces.
 struct source {
     const void *data;
@@ -224,21 +210,29 @@ static sl_status launch(const sl_work *work, const sl_reduction &r, const source
     return sl_launch(work, err, {t.blocks, block_threads}, reduce_kernel<F>, r, from, t, partials);
 }
 
-template <typename F>
-static sl_status reduce_with(const sl_work *work, const sl_reduction &r, reduce_total *partials,
-                             sl_error *err)
+template <reduce_method method>
+using fold_totals = fold_columns<reduce_arithmetic<method == REDUCE_ADD_WHOLE  ? REDUCE_WHOLE_64
+                                                   : method == REDUCE_ADD_REAL ? REDUCE_REAL_F64
+                                                                               : REDUCE_KEY_64>,
+                                 1>;
+
+static source pieces_of(const sl_reduction &r, const reduce_total *totals, int64_t pieces)
 {
-    const teams t = plan_teams(r.groups, r.width / F::columns, F::rows_per_load, true);
-    const sl_status status = launch<F>(work, r, {r.in, r.groups, r.rule.flip}, t, partials, err);
+    return {totals, {r.groups.count, pieces, pieces, 0, r.groups.count * pieces}, 0};
+}
+
+template <typename F>
+static sl_status reduce_with(const sl_work *work, const sl_reduction &r, const source &from,
+                             reduce_total *partials, sl_error *err)
+{
+    const teams t = plan_teams(from.groups, r.width / F::columns, F::rows_per_load, true);
+    const sl_status status = launch<F>(work, r, from, t, partials, err);
     if (status != SL_OK || t.pieces == 1)
         return status;
 
-    constexpr reduce_kind of_totals = F::method == REDUCE_ADD_WHOLE  ? REDUCE_WHOLE_64
-                                      : F::method == REDUCE_ADD_REAL ? REDUCE_REAL_F64
-                                                                     : REDUCE_KEY_64;
-    const reduce_groups pieces = {r.groups.count, t.pieces, t.pieces, 0, r.groups.count * t.pieces};
-    return launch<fold_columns<arithmetic<of_totals>, 1>>(
-        work, r, {partials, pieces, 0}, plan_teams(pieces, r.width, 1, false), nullptr, err);
+    const source pieces = pieces_of(r, partials, t.pieces);
+    return launch<fold_totals<F::method>>(
+        work, r, pieces, plan_teams(pieces.groups, r.width, 1, false), nullptr, err);
 }
 
 template <typename A>
@@ -247,11 +241,12 @@ static sl_status reduce_kind_of(const sl_work *work, const sl_reduction &r, redu
 {
     using Contiguous = fold_contiguous<A>;
     using Wide = fold_columns<A, sizeof(typename A::Value) == 8 ? 2 : most_columns_per_thread>;
+    const source values = {r.in, r.groups, r.rule.flip};
     if (r.width == 1 && r.groups.length >= 4 * Contiguous::rows_per_load)
-        return reduce_with<Contiguous>(work, r, partials, err);
+        return reduce_with<Contiguous>(work, r, values, partials, err);
     if (r.width % Wide::columns == 0 && sl_is_aligned_for<typename Wide::Vector>(r.in))
-        return reduce_with<Wide>(work, r, partials, err);
-    return reduce_with<fold_columns<A, 1>>(work, r, partials, err);
+        return reduce_with<Wide>(work, r, values, partials, err);
+    return reduce_with<fold_columns<A, 1>>(work, r, values, partials, err);
 }
 
 extern "C" sl_status sl_reduce_rows_cuda(const sl_work *work, const sl_reduction *r,
@@ -262,9 +257,21 @@ extern "C" sl_status sl_reduce_rows_cuda(const sl_work *work, const sl_reduction
     switch (r->rule.kind) {
 #define CASE(kind, ...)                                                                            \
     case kind:                                                                                     \
-        return reduce_kind_of<arithmetic<kind>>(work, *r, scratch, err);
+        return reduce_kind_of<reduce_arithmetic<kind>>(work, *r, scratch, err);
         REDUCE_EACH_KIND(CASE)
 #undef CASE
     }
     __builtin_trap();
+}
+
+extern "C" sl_status sl_reduce_pieces_cuda(const sl_work *work, const sl_reduction *r,
+                                           const reduce_total *totals, int64_t pieces,
+                                           reduce_total *scratch, sl_error *err)
+{
+    const source from = pieces_of(*r, totals, pieces);
+    if (r->rule.method == REDUCE_ADD_WHOLE)
+        return reduce_with<fold_totals<REDUCE_ADD_WHOLE>>(work, *r, from, scratch, err);
+    if (r->rule.method == REDUCE_ADD_REAL)
+        return reduce_with<fold_totals<REDUCE_ADD_REAL>>(work, *r, from, scratch, err);
+    return reduce_with<fold_totals<REDUCE_GREATEST>>(work, *r, from, scratch, err);
 }

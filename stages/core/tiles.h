@@ -2,17 +2,8 @@
 #ifndef SL_STAGES_TILES_H
 #define SL_STAGES_TILES_H
 
+#include "core/tiles.jit.h"
 #include "slipstream/stage.h"
-
-enum {
-    SL_TILE_THREADS = 256,
-    SL_SMALLEST_TILE = 2048, /* elements */
-};
-
-/* What one tile tells those after it. */
-typedef struct __attribute__((aligned(16))) {
-    uint64_t halves[2];
-} sl_tile_post;
 
 /* The scratch for one pass over `frames` frames of `each` elements. */
 static inline size_t sl_tile_posts_bytes(int64_t frames, int64_t each)

@@ -34,7 +34,7 @@ static sl_status colormap_shape(sl_node *node, sl_error *err)
     return SL_OK;
 }
 
-static void colormap_cpu(const sl_work *work)
+SL_VECTORISED static void colormap_cpu(const sl_work *work)
 {
     const colormap_options o = *(const colormap_options *)work->options;
     const colormap_table *table = work->table;

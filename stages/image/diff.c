@@ -13,7 +13,7 @@ static sl_status diff_shape(sl_node *node, sl_error *err)
     return SL_OK;
 }
 
-static void diff_cpu(const sl_work *work)
+SL_VECTORISED static void diff_cpu(const sl_work *work)
 {
     const int64_t elements = sl_edge_elements(work->node->in[0]);
     const int64_t count = work->steps * elements;

@@ -38,7 +38,7 @@ SL_ELEMENT void gray_pixels(const sl_work *work, int64_t colors)
 }
 
 /* The loops vectorise only for a constant number of colours. */
-static void gray_cpu(const sl_work *work)
+SL_VECTORISED static void gray_cpu(const sl_work *work)
 {
     const int64_t colors = ((const gray_options *)work->options)->colors;
     if (colors == 1)

@@ -1,4 +1,6 @@
-#include "signal/db.h"
+#include "signal/db.jit.h"
+
+#include "slipstream/fusion.h"
 
 sl_status sl_db_cuda(const sl_work *work, sl_error *err);
 
@@ -40,6 +42,19 @@ static void db_cpu(const sl_work *work)
     }
 }
 
+static const char db_text[] = {
+#include "signal/db.jit.h.inc"
+};
+
+static void db_write(const sl_node *node, sl_code *code)
+{
+    const sl_type type = node->in[0]->type;
+    sl_code_add(code, "    return db_%s(x, %s);\n", sl_type_name(type),
+                sl_code_number(((const db_options *)node->options)->floor, type).text);
+}
+
+static const sl_fusion db_fusion = {SL_FUSE_ELEMENT, .headers = {db_text}, .write = db_write};
+
 const sl_stage sl_stage_db = {
     .name = "db",
     .help =
@@ -50,4 +65,5 @@ const sl_stage sl_stage_db = {
     .options_bytes = sizeof(db_options),
     .shape = db_shape,
     .ops = (const sl_op[]){{.name = "", .cpu = db_cpu, .cuda = SL_IF_CUDA(sl_db_cuda)}, {0}},
+    .fusion = &db_fusion,
 };

@@ -1,4 +1,4 @@
-#include "signal/db.h"
+#include "signal/db.jit.h"
 
 #include "slipstream/stage_cuda.cuh"
 

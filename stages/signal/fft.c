@@ -1,6 +1,8 @@
 #include "signal/fft.h"
 
+#include "signal/fft_core.jit.h"
 #include "signal/fft_plan.h"
+#include "slipstream/fusion.h"
 
 typedef struct {
     int64_t axes;
@@ -244,6 +246,43 @@ static sl_status fft_cuda(const sl_work *work, sl_error *err)
 }
 #endif
 
+static const char core_text[] = {
+#include "signal/fft_core.jit.h.inc"
+};
+
+static const char *fft_obstacle(const sl_node *node, const sl_rows *rows)
+{
+    (void)rows;
+    const fft_options *o = node->options;
+    if (o->kind == SL_FFT_REAL_INVERSE)
+        return "an inverse transform to real values does not fuse";
+    if (o->length < FFT_CORE_LEAST || o->length > FFT_CORE_MOST || (o->length & (o->length - 1)))
+        return "only transforms of a power of two from 64 to 4096 points fuse";
+    return NULL;
+}
+
+static sl_rows fft_rows(const sl_node *node)
+{
+    const int points = (int)((const fft_options *)node->options)->length;
+    const sl_shape *made = &node->out[0].shape;
+    return (sl_rows){made->size[made->rank - 1], points / FFT_CORE_EACH(points),
+                     FFT_CORE_SHARED(points) * sizeof(sl_cf32),
+                     FFT_CORE_EACH(points) == 32 ? 168 : 128};
+}
+
+static void fft_write(const sl_node *node, sl_code *code)
+{
+    const fft_options *o = node->options;
+    sl_code_add(code, "fft_core<%d, %s, /* shifted in */ %d, /* out */ %d>", (int)o->length,
+                o->kind == SL_FFT_REAL_FORWARD ? "FFT_CORE_REAL"
+                : o->inverse                   ? "FFT_CORE_INVERSE"
+                                               : "FFT_CORE_FORWARD",
+                o->before.turn != 0, o->shifts_output);
+}
+
+static const sl_fusion fft_fusion = {
+    SL_FUSE_CORE, fft_obstacle, {core_text}, .write = fft_write, .rows = fft_rows};
+
 const sl_stage sl_stage_fft = {
     .name = "fft",
     .help = "The Fourier transform along the last axis, of any length. It takes f32, f64 or cf32, "
@@ -256,6 +295,7 @@ const sl_stage sl_stage_fft = {
     .options_bytes = sizeof(fft_options),
     .shape = fft_shape,
     .ops = (const sl_op[]){{.name = "", .cpu = fft_cpu, .cuda = SL_IF_CUDA(fft_cuda)}, {0}},
+    .fusion = &fft_fusion,
     .scratch_bytes = fft_scratch_bytes,
     .prepare = fft_prepare,
     .release = fft_release,

@@ -3,18 +3,12 @@
 
 #if SL_HAVE_CUDA
 
+#include "slipstream/library.h"
+
 #include <assert.h>
 #include <cufft.h>
-#include <dlfcn.h>
 #include <inttypes.h>
-#include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-
-#define TEXT(x) #x
-#define SONAME_OF(major) "libcufft.so." TEXT(major)
-#define SONAME SONAME_OF(CUFFT_VER_MAJOR)
 
 #define EACH_FUNCTION(X)                                                                           \
     X(cufftCreate)                                                                                 \
@@ -28,33 +22,12 @@
     X(cufftExecC2R)
 
 static struct {
-#define DECLARE(name) __typeof__(name) *(name);
-    EACH_FUNCTION(DECLARE)
-#undef DECLARE
-    char failure[512]; /* empty if all were found */
-} library;
+    EACH_FUNCTION(SL_FUNCTION_POINTER)
+} calls;
 
-static void find_function(void *handle, const char *name, void *pointer)
-{
-    void *address = dlsym(handle, name);
-    if (!address)
-        snprintf(library.failure, sizeof library.failure, "%s has no %s", SONAME, name);
-    memcpy(pointer, &address, sizeof address);
-}
-
-static void open_library(void)
-{
-    void *handle = dlopen(SONAME, RTLD_NOW);
-    if (!handle)
-        handle = dlopen(SL_CUDA_LIBRARY_DIR "/" SONAME, RTLD_NOW);
-    if (!handle) {
-        snprintf(library.failure, sizeof library.failure, "%s", dlerror());
-        return;
-    }
-#define FIND(name) find_function(handle, #name, &library.name);
-    EACH_FUNCTION(FIND)
-#undef FIND
-}
+#define ROW(name) SL_FUNCTION_ROW(calls, name)
+static sl_library cufft = {.soname = "libcufft.so." SL_TEXT_OF(CUFFT_VER_MAJOR),
+                           .functions = (const sl_library_function[]){EACH_FUNCTION(ROW){0}}};
 
 typedef struct {
     sl_fft_plan plan;
@@ -98,13 +71,13 @@ static cufftResult execute(const device_plan *p, void *in, void *out)
 {
     switch (p->plan.problem.kind) {
     case SL_FFT_FORWARD:
-        return library.cufftExecC2C(p->cufft, in, out, CUFFT_FORWARD);
+        return calls.cufftExecC2C(p->cufft, in, out, CUFFT_FORWARD);
     case SL_FFT_INVERSE:
-        return library.cufftExecC2C(p->cufft, in, out, CUFFT_INVERSE);
+        return calls.cufftExecC2C(p->cufft, in, out, CUFFT_INVERSE);
     case SL_FFT_REAL_FORWARD:
-        return library.cufftExecR2C(p->cufft, in, out);
+        return calls.cufftExecR2C(p->cufft, in, out);
     default:
-        return library.cufftExecC2R(p->cufft, in, out);
+        return calls.cufftExecC2R(p->cufft, in, out);
     }
 }
 
@@ -113,7 +86,7 @@ static sl_status device_run(const sl_fft_plan *plan, const sl_work *work, void *
 {
     assert(rows == plan->problem.rows);
     const device_plan *p = (const device_plan *)plan;
-    cufftResult code = library.cufftSetStream(p->cufft, work->stream);
+    cufftResult code = calls.cufftSetStream(p->cufft, work->stream);
     if (code == CUFFT_SUCCESS)
         code = execute(p, in, out);
     return code == CUFFT_SUCCESS ? SL_OK : failed(code, work->node, plan->problem, err);
@@ -121,7 +94,7 @@ static sl_status device_run(const sl_fft_plan *plan, const sl_work *work, void *
 
 static void device_destroy(sl_fft_plan *plan)
 {
-    library.cufftDestroy(((device_plan *)plan)->cufft);
+    calls.cufftDestroy(((device_plan *)plan)->cufft);
     free(plan);
 }
 
@@ -134,36 +107,35 @@ static sl_status make_plan(const sl_node *node, const device_plan *p, void *work
                                                                  : CUFFT_C2C;
     long long length = problem.length;
     size_t needed = 0;
-    cufftResult code = library.cufftSetAutoAllocation(p->cufft, 0);
+    cufftResult code = calls.cufftSetAutoAllocation(p->cufft, 0);
     if (code == CUFFT_SUCCESS)
-        code = library.cufftMakePlanMany64(p->cufft, 1, &length, NULL, 1, 0, NULL, 1, 0, type,
-                                           problem.rows, &needed);
+        code = calls.cufftMakePlanMany64(p->cufft, 1, &length, NULL, 1, 0, NULL, 1, 0, type,
+                                         problem.rows, &needed);
     if (code == CUFFT_SUCCESS && needed > device_work_bytes(problem))
         return sl_fail(err, node,
                        "cuFFT wants %zu bytes of work area for %" PRId64 " transforms of %" PRId64
                        " points, and %zu were planned; use another size, or on = cpu",
                        needed, problem.rows, problem.length, device_work_bytes(problem));
     if (code == CUFFT_SUCCESS)
-        code = library.cufftSetWorkArea(p->cufft, work_area);
+        code = calls.cufftSetWorkArea(p->cufft, work_area);
     return code == CUFFT_SUCCESS ? SL_OK : failed(code, node, problem, err);
 }
 
 static sl_status device_create(const sl_node *node, sl_fft_problem problem, void *work_area,
                                sl_fft_plan **plan, sl_error *err)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, open_library);
-    if (library.failure[0])
+    const char *missing = sl_library_open(&cufft);
+    if (missing)
         return sl_fail(err, node,
                        "cannot load cuFFT (%s); install it and put its folder in LD_LIBRARY_PATH, "
                        "or use on = cpu",
-                       library.failure);
+                       missing);
 
     device_plan *p = malloc(sizeof *p);
     if (!p)
         return sl_fail(err, node, "no memory for an FFT plan");
     p->plan = (sl_fft_plan){problem, device_run, device_destroy};
-    const cufftResult code = library.cufftCreate(&p->cufft);
+    const cufftResult code = calls.cufftCreate(&p->cufft);
     if (code != CUFFT_SUCCESS) {
         free(p);
         return failed(code, node, problem, err);

@@ -1,6 +1,9 @@
-#include "signal/power.h"
+#include "signal/power.jit.h"
 
 #include "signal/fft.h"
+#include "slipstream/fusion.h"
+
+#include <inttypes.h>
 
 sl_status sl_power_cuda(const sl_work *work, sl_error *err);
 
@@ -56,7 +59,7 @@ static void power_of_complex(const power_options *o, const sl_cf32 *x, float *y,
     }
 }
 
-static void power_cpu(const sl_work *work)
+SL_VECTORISED static void power_cpu(const sl_work *work)
 {
     const sl_type type = work->node->in[0]->type;
     const int64_t count = work->steps * sl_edge_elements(work->node->in[0]);
@@ -73,6 +76,30 @@ static void power_cpu(const sl_work *work)
     }
 }
 
+static const char power_text[] = {
+#include "signal/power.jit.h.inc"
+};
+
+static void power_write(const sl_node *node, sl_code *code)
+{
+    const power_options *o = node->options;
+    if (node->in[0]->type != SL_CF32) {
+        sl_code_add(code, "    return power_%s(x);\n", sl_type_name(node->in[0]->type));
+        return;
+    }
+    sl_code_add(code, "    float scale = %s;\n", sl_code_number(o->scale, SL_F32).text);
+    const int64_t bins = o->folded_length / 2 + 1;
+    if (o->folded_length > 0 && sl_edge_elements(node->in[0]) > bins)
+        sl_code_add(code, "    i %%= %" PRId64 ";\n", bins);
+    if (o->folded_length > 0)
+        sl_code_add(code, "    scale = power_is_doubled(i, %" PRId64 ") ? 2 * scale : scale;\n",
+                    o->folded_length);
+    sl_code_add(code, "    return power_cf32(x, scale);\n");
+}
+
+static const sl_fusion power_fusion = {SL_FUSE_ELEMENT, .headers = {power_text},
+                                       .write = power_write};
+
 const sl_stage sl_stage_power = {
     .name = "power",
     .help = "The squared magnitude of each element. It takes f32, f64 or cf32. A scaling uses the "
@@ -85,4 +112,5 @@ const sl_stage sl_stage_power = {
     .options_bytes = sizeof(power_options),
     .shape = power_shape,
     .ops = (const sl_op[]){{.name = "", .cpu = power_cpu, .cuda = SL_IF_CUDA(sl_power_cuda)}, {0}},
+    .fusion = &power_fusion,
 };

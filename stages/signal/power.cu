@@ -1,4 +1,4 @@
-#include "signal/power.h"
+#include "signal/power.jit.h"
 
 #include "slipstream/stage_cuda.cuh"
 

@@ -1,5 +1,7 @@
 #include "signal/window.h"
 
+#include "slipstream/fusion.h"
+
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -226,7 +228,7 @@ static void copy_row(const window_cut *cut, int64_t row, int64_t first, size_t b
         copy_strided(to, from, cut->size, cut->channels, 8);
 }
 
-static void window_cpu(const sl_work *work)
+SL_VECTORISED static void window_cpu(const sl_work *work)
 {
     const window_cut cut = cut_of(work);
     const size_t bytes = sl_type_bytes(cut.type);
@@ -265,6 +267,30 @@ static sl_status window_cuda(const sl_work *work, sl_error *err)
 }
 #endif
 
+static const char window_text[] = {
+#include "signal/window.jit.h.inc"
+};
+
+static const char *window_obstacle(const sl_node *node, const sl_rows *rows)
+{
+    (void)rows;
+    const window_options *o = node->options;
+    return o->detrend == DETREND_NONE ? NULL : "detrending needs the mean of each frame first";
+}
+
+static void window_write(const sl_node *node, sl_code *code)
+{
+    const sl_type type = node->in[0]->type;
+    if (node->table)
+        sl_code_add(code, "    const %s mean = {0};\n    return window_%s(x, mean, y);\n",
+                    sl_code_type(type), sl_type_name(type));
+    else
+        sl_code_add(code, "    return x;\n");
+}
+
+static const sl_fusion window_fusion = {
+    SL_FUSE_CUT, window_obstacle, {window_text}, .write = window_write};
+
 const sl_stage sl_stage_window = {
     .name = "window",
     .help = "Cuts a stream of samples into tapered frames, which may overlap. Scalars give frames "
@@ -277,5 +303,6 @@ const sl_stage sl_stage_window = {
     .options_bytes = sizeof(window_options),
     .shape = window_shape,
     .ops = (const sl_op[]){{.name = "", .cpu = window_cpu, .cuda = SL_IF_CUDA(window_cuda)}, {0}},
+    .fusion = &window_fusion,
     .scratch_bytes = window_scratch_bytes,
 };

@@ -2,6 +2,7 @@
 #define SL_WINDOW_H
 
 #include "core/reduce_rows.h"
+#include "signal/window.jit.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -16,22 +17,6 @@ typedef struct {
     const void *taper; /* [size], of the type's part; NULL to copy the samples as they are */
     const void *means; /* [steps][channels], to subtract first; or NULL */
 } window_cut;
-
-SL_ELEMENT float window_f32(float x, float mean, float weight)
-{
-    return (x - mean) * weight;
-}
-
-SL_ELEMENT double window_f64(double x, double mean, double weight)
-{
-    return (x - mean) * weight;
-}
-
-SL_ELEMENT sl_cf32 window_cf32(sl_cf32 x, sl_cf32 mean, float weight)
-{
-    const sl_cf32 y = {window_f32(x.re, mean.re, weight), window_f32(x.im, mean.im, weight)};
-    return y;
-}
 
 /* Are the frames just the input, end to end? */
 static inline bool window_is_copy(const window_cut *cut)

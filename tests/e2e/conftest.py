@@ -16,6 +16,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("SLIPSTREAM", ROOT / "build" / "slipstream")).resolve()
+os.environ.setdefault("SLIPSTREAM_CACHE", str(PROGRAM.parent / "cache"))
 DEVICES = os.environ.get("SLIPSTREAM_DEVICES", "cpu,sim").split(",")
 
 

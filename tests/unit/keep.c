@@ -81,10 +81,11 @@ sl_pipeline *plan_to_keep(const char *text, const way_to_run *way)
         {"--depth", "depth", way->depth},
         {"--memory", "memory", way->memory ? way->memory : "auto"},
         {"--set", "pinned", way->pinned ? way->pinned : "yes"},
+        {"--set", "fuse", way->fuse ? way->fuse : "yes"},
         {"--threads", "threads", "3"},
     };
     const sl_pipeline_params params = {
-        .path = "random.ini",
+        .path = SL_SOURCE_FOLDER "/tests/unit/kernels/random.ini",
         .text = text,
         .settings = settings,
         .setting_count = sizeof settings / sizeof *settings,
@@ -116,11 +117,13 @@ static bool agree(const sl_edge *edge, const pile *a, const pile *b, int64_t fra
 bool kept_the_same(const sl_pipeline *a, const sl_pipeline *b)
 {
     bool same = true;
-    for (int n = 0; n < a->graph->count; n++) {
+    for (int n = 0, m = 0; n < a->graph->count; n++) {
         const sl_node *node = &a->graph->vertices[n]->node;
         if (node->stage != &keep)
             continue;
-        const kept *x = node->options, *y = b->graph->vertices[n]->node.options;
+        while (b->graph->vertices[m]->node.stage != &keep) /* the two may be fused differently */
+            m++;
+        const kept *x = node->options, *y = b->graph->vertices[m++]->node.options;
         same &= x->frames == y->frames && equal(&x->lengths, &y->lengths);
         for (int i = 0; i < node->inputs && same; i++)
             same = agree(node->in[i], &x->values[i], &y->values[i], x->frames);

@@ -123,11 +123,32 @@ static void add_compact(builder *b, int from)
     }
 }
 
+/* Whole numbers stay whole and small, so that later nodes are exact. */
+static void add_map(builder *b, int from)
+{
+    const int second = pick(b, 2) ? partner(b, from, false) : -1;
+    const int elements = second < 0 ? 0 : b->edges[second].elements;
+    const bool fits = elements == 0 || elements == b->edges[from].elements;
+    add_node(b, "map", from, fits ? second : -1);
+    APPEND(b, "to = i16\nexpr = ((int64_t)x * 3 + (int64_t)%s) %% 7 - 2\n",
+           fits && second >= 0 ? "y" : "i");
+}
+
+static void add_kernel(builder *b, int from)
+{
+    add_node(b, "kernel", from, -1);
+    APPEND(b, "source = neighbours.c\nto = i16\ndefine = REACH=%d\n", 1 + pick(b, 3));
+}
+
 static void add_something(builder *b, int from)
 {
     const edge *in = &b->edges[from];
-    const int choice = pick(b, 10);
-    if (choice == 0) {
+    const int choice = pick(b, 13);
+    if (choice >= 11) {
+        add_map(b, from);
+    } else if (choice == 10) {
+        add_kernel(b, from);
+    } else if (choice == 0) {
         add_node(b, "diff", from, -1);
     } else if (choice == 1) {
         add_node(b, "scan", from, -1);

@@ -16,7 +16,7 @@ int random_below(uint64_t *state, int limit);
 
 typedef struct {
     const char *device, *schedule, *batch, *depth; /* all are required */
-    const char *memory, *pinned;
+    const char *memory, *pinned, *fuse;
     uint64_t seed;
 } way_to_run;
 

@@ -6,6 +6,7 @@
 int main(int argc, char **argv)
 {
     (void)argc;
+    setenv("SLIPSTREAM_CACHE", SL_BUILD_FOLDER "/cache", 0);
     Suite *suite = suite_create(argv[0]);
     TCase *tests = tcase_create("all");
     tcase_set_timeout(tests, 600);

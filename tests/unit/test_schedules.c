@@ -10,8 +10,8 @@
 static const char *const batches[] = {"1", "7", "12", "auto"};
 static const char *const depths[] = {"1", "2", "3", "5", "auto"};
 
-/* One batch, one op at a time: no carry, state or slot is ever used twice. */
-static const way_to_run plainly = {"cpu", "serial", "1000", .depth = "1"};
+/* One batch, one op at a time: no carry, state or slot is ever used twice, and nothing fuses. */
+static const way_to_run plainly = {"cpu", "serial", "1000", .depth = "1", .fuse = "no"};
 
 static sl_status try_run(sl_pipeline *pipeline, sl_run_result *result, sl_error *err)
 {
@@ -32,8 +32,10 @@ static void demand_the_same(const char *text, const sl_pipeline *expected, const
 {
     sl_pipeline *got = run(text, way, result);
     ck_assert_msg(kept_the_same(got, expected),
-                  "--device %s --schedule %s --batch %s --depth %s --seed %" PRIu64 "\n%s",
-                  way->device, way->schedule, way->batch, way->depth, way->seed, text);
+                  "--device %s --schedule %s --batch %s --depth %s --seed %" PRIu64
+                  ", fuse = %s\n%s",
+                  way->device, way->schedule, way->batch, way->depth, way->seed,
+                  way->fuse ? way->fuse : "yes", text);
     sl_pipeline_destroy(got);
 }
 
@@ -60,6 +62,7 @@ START_TEST(random_graphs_give_one_answer_however_they_run)
                     batches[random_below(&random, 4)],
                     depths[random_below(&random, 5)],
                     .pinned = random_below(&random, 8) ? "yes" : "no",
+                    .fuse = random_below(&random, 4) ? "yes" : "no",
                     .seed = (uint64_t)random_below(&random, 1000),
                 };
                 demand_the_same(config.text, expected, &way, &result);
@@ -98,7 +101,7 @@ static bool some_seed_goes_wrong(const sl_pipeline *expected, way_to_run way, in
 START_TEST(without_a_wait_the_checker_objects_and_sim_goes_wrong)
 {
     static const char *const schedules[] = {"slots", "threads", "stages", "graph"};
-    const way_to_run way = {"sim", schedules[_i], "37", .depth = "3"};
+    const way_to_run way = {"sim", schedules[_i], "37", .depth = "3", .fuse = "no"};
     sl_run_result result;
     sl_pipeline *expected = run(every_kind_of_wait, &way, &result);
     const sl_plan *plan = expected->plan;

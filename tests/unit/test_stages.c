@@ -89,7 +89,7 @@ static bool verify(const sl_stage *stage, const char *text, const char *const *s
                                    {"--depth", "depth", "2"},
                                    {"--memory", "memory", "48Mi"},
                                    {"--threads", "threads", "2"}};
-    sl_pipeline_params params = {.path = "example.ini",
+    sl_pipeline_params params = {.path = SL_SOURCE_FOLDER "/configs/example.ini",
                                  .text = text,
                                  .overrides.sets = sets,
                                  .settings = settings,
@@ -121,8 +121,8 @@ static int sweep(const sl_stage *stage, const char *const *sets, const char *dev
         for (int batch = 0; batch < COUNT(batches); batch++) {
             if (test_is_quick() && accepted > 0 && (batch == 0 || (type + batch) % 4 != 0))
                 continue;
-            bool ran = false;
-            for (int tries = 0; tries < COUNT(shapes) && !ran; tries++) {
+            bool ran = false; /* a compiler is slow to refuse, and refuses only types */
+            for (int tries = 0; tries < (stage->runs_code ? 1 : COUNT(shapes)) && !ran; tries++) {
                 char text[1024];
                 vary_example(stage, (sl_type)type, shape++ % COUNT(shapes), batch, text,
                              sizeof text);
@@ -152,7 +152,8 @@ START_TEST(every_stage_agrees_with_its_twin_and_stays_in_its_buffers)
 {
     const sl_stage *stage = sl_pipeline_stages()[_i];
     ck_assert_ptr_nonnull(stage->example);
-    for (const char *const *device = test_devices(); *device && stage->ops; device++)
+    for (const char *const *device = test_devices(); *device && (stage->ops || stage->fusion);
+         device++)
         test_stage(stage, *device);
 }
 END_TEST

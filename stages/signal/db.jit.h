@@ -1,7 +1,7 @@
 #ifndef SL_DB_H
 #define SL_DB_H
 
-#include "slipstream/stage.h"
+#include "slipstream/element.jit.h"
 
 #include <math.h>
 

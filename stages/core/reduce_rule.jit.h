@@ -9,7 +9,7 @@
 #ifndef SL_REDUCE_RULE_H
 #define SL_REDUCE_RULE_H
 
-#include "slipstream/stage.h"
+#include "slipstream/element.jit.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #ifndef SL_POWER_H
 #define SL_POWER_H
 
-#include "slipstream/stage.h"
+#include "slipstream/element.jit.h"
 
 typedef struct {
     int scaling;

@@ -2,7 +2,7 @@
 #ifndef SL_CONVERT_H
 #define SL_CONVERT_H
 
-#include "slipstream/stage.h"
+#include "slipstream/element.jit.h"
 
 #include <math.h>
 

@@ -1,0 +1,173 @@
+#include "fuse/run.h"
+
+#include "graph/vertex.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* On the CPU, an input shorter than this is done before the compiler would be. */
+#define WORTH_COMPILING_BYTES 64e6
+
+typedef struct {
+    int readers;
+    int reader, input; /* the last of them */
+    const char *name;
+    int position; /* in the rewritten graph */
+    bool taken;   /* by a run */
+} usage;
+
+typedef struct {
+    sl_graph *graph;
+    const sl_target *target;
+    bool fuse, short_input;
+    usage *usages;
+} fuser;
+
+static void survey(fuser *f)
+{
+    double bytes = 0;
+    bool known = false;
+    for (int n = 0; n < f->graph->count; n++) {
+        const sl_vertex *v = f->graph->vertices[n];
+        f->usages[n].name = v->node.name;
+        for (int i = 0; i < v->node.inputs; i++) {
+            usage *use = &f->usages[v->from[i].node];
+            *use = (usage){use->readers + 1, n, i, .name = use->name};
+        }
+        const sl_source *source = &v->node.source;
+        if (v->node.inputs == 0 && source->frames > 0 && source->repeat != SL_FOREVER) {
+            known = true;
+            bytes += (double)source->frames * (double)source->repeat *
+                     (double)sl_edge_bytes(&v->node.out[0]);
+        }
+    }
+    f->short_input = known && bytes < WORTH_COMPILING_BYTES;
+}
+
+static bool runs_on_gpu(const fuser *f, const sl_vertex *vertex)
+{
+    return f->target->is_gpu && !vertex->on_cpu;
+}
+
+#define EXPLAIN(vertex, ...)                                                                       \
+    (void)snprintf((vertex)->why_unfused.text, sizeof(vertex)->why_unfused.text, __VA_ARGS__)
+
+/* Follows the readers of node `n` as far as they fuse. */
+static void grow(const fuser *f, sl_chain *run, int n)
+{
+    const usage *use = &f->usages[n];
+    const char *obstacle = NULL;
+    while (!run->closer && use->readers == 1 && !obstacle) {
+        obstacle = f->usages[use->reader].taken
+                       ? "it is fused with another of its inputs"
+                       : sl_chain_extend(run, f->graph->vertices[use->reader], use->input);
+        use = obstacle ? use : &f->usages[use->reader];
+    }
+    sl_vertex *last = run->members[run->count - 1].vertex;
+    if (obstacle)
+        EXPLAIN(last, "[%s] cannot join: %s", f->usages[use->reader].name, obstacle);
+    else if (run->closer)
+        EXPLAIN(last, "[%s] closes the run", last->node.name);
+    else
+        EXPLAIN(last, "[%s] is read %d times", last->node.name, use->readers);
+}
+
+static bool is_worthwhile(const fuser *f, const sl_chain *run)
+{
+    bool needs_compiler = false;
+    for (int m = 0; m < run->count; m++)
+        needs_compiler |= !run->members[m].vertex->node.ops;
+    const bool on_host = !f->target->has_own_memory || run->members->vertex->on_cpu;
+    if (run->count > 1 && on_host && f->short_input && !needs_compiler) {
+        for (int m = 0; m + 1 < run->count; m++)
+            EXPLAIN(run->members[m].vertex,
+                    "on the CPU, so short an input does not repay compiling");
+        return false;
+    }
+    return run->count > 1;
+}
+
+/* The new node takes the place of the last member, and the others leave gaps. */
+static sl_status replace(const fuser *f, const sl_chain *run, int first, sl_error *err)
+{
+    sl_vertex *fused;
+    SL_TRY(sl_fused_vertex_create(run, &fused, err));
+    if (fused->node.stage->compile(&fused->node, runs_on_gpu(f, fused), err) != SL_OK) {
+        sl_vertex_destroy(fused);
+        return err->status;
+    }
+    fused->members = run->members->vertex;
+    for (int m = 0, n = first; m < run->count; m++, n = f->usages[n].reader) {
+        const bool last = m + 1 == run->count;
+        run->members[m].vertex->next_member = last ? NULL : run->members[m + 1].vertex;
+        f->graph->vertices[n] = last ? fused : NULL;
+        f->usages[n].taken = true;
+    }
+    return SL_OK;
+}
+
+/* A run that cannot be compiled falls apart. If a user's code was the cause, its node says so. */
+static bool try_run(const fuser *f, int n)
+{
+    sl_chain run;
+    sl_vertex *first = f->graph->vertices[n];
+    const char *obstacle = sl_chain_start(&run, first);
+    if (obstacle) {
+        if (first->node.stage->fusion && first->node.stage->fusion->role != SL_FUSE_CLOSER)
+            EXPLAIN(first, "%s", obstacle);
+        return false;
+    }
+    grow(f, &run, n);
+    sl_error err = {0};
+    if (!is_worthwhile(f, &run))
+        return false;
+    if (replace(f, &run, n, &err) == SL_OK)
+        return true;
+    const char *cause = strstr(err.message, "] ");
+    EXPLAIN(first, "fusion %.300s", cause ? cause + 2 : err.message);
+    return false;
+}
+
+static sl_status settle_node(const fuser *f, int n, sl_error *err)
+{
+    sl_vertex *vertex = f->graph->vertices[n];
+    const sl_stage *stage = vertex->node.stage;
+    if (f->fuse && try_run(f, n))
+        return SL_OK;
+    if (stage->fusion && !vertex->node.ops) {
+        sl_chain alone;
+        sl_chain_start(&alone, vertex);
+        return replace(f, &alone, n, err);
+    }
+    return stage->compile ? stage->compile(&vertex->node, runs_on_gpu(f, vertex), err) : SL_OK;
+}
+
+static void close_gaps(const fuser *f)
+{
+    sl_graph *graph = f->graph;
+    int count = 0;
+    for (int n = 0; n < graph->count; n++) {
+        sl_vertex *vertex = graph->vertices[n];
+        if (!vertex)
+            continue;
+        for (int i = 0; i < vertex->node.inputs; i++)
+            vertex->from[i].node = f->usages[vertex->from[i].node].position;
+        graph->vertices[f->usages[n].position = count++] = vertex;
+    }
+    graph->count = count;
+}
+
+sl_status sl_fuse(sl_graph *graph, const sl_target *target, bool fuse, sl_error *err)
+{
+    fuser f = {graph, target, fuse, .usages = calloc((size_t)graph->count, sizeof(usage))};
+    if (!f.usages)
+        return sl_out_of_memory(err);
+    survey(&f);
+    sl_status status = SL_OK;
+    for (int n = 0; n < graph->count && status == SL_OK; n++)
+        status = f.usages[n].taken ? SL_OK : settle_node(&f, n, err);
+    close_gaps(&f);
+    free(f.usages);
+    return status;
+}
