@@ -2,9 +2,6 @@
 
 #include <stdlib.h>
 
-/* A batch whose ops each touch less than this costs more to issue than to do. */
-enum { SMALL_BATCH_BYTES = 2 << 20 };
-
 static void (*const schedules[SL_SCHEDULE_COUNT])(sl_plan *) = {
     [SL_SCHEDULE_SERIAL] = sl_schedule_serial, [SL_SCHEDULE_BREADTH] = sl_schedule_breadth,
     [SL_SCHEDULE_SLOTS] = sl_schedule_slots,   [SL_SCHEDULE_THREADS] = sl_schedule_threads,
@@ -13,19 +10,17 @@ static void (*const schedules[SL_SCHEDULE_COUNT])(sl_plan *) = {
 
 static sl_schedule pick_schedule(const sl_plan *plan)
 {
-    bool named = false, live = false, small = true;
+    bool named = false, live = false;
     for (int n = 0; n < plan->graph->count; n++) {
         named |= plan->graph->vertices[n]->stream != NULL;
         live |= sl_source_is_live(&plan->graph->vertices[n]->node);
     }
-    for (const sl_buffer *b = plan->buffers; b < plan->buffers + plan->buffer_count; b++)
-        small &= b->kind != SL_BUFFER_FRAMES || b->bytes < SMALL_BATCH_BYTES;
 
     if (named)
         return (sl_schedule){SL_SCHEDULE_STAGES, .reason = "the config names streams"};
     if (!plan->target.has_own_memory)
         return (sl_schedule){SL_SCHEDULE_SLOTS, .reason = "a batch then stays on one core"};
-    if (small && !live)
+    if (sl_plan_is_small(plan) && !live)
         return (sl_schedule){SL_SCHEDULE_GRAPH, .reason = "batches are small, so launches count"};
     return (sl_schedule){SL_SCHEDULE_SLOTS, .reason = "it needs the fewest events"};
 }

@@ -17,7 +17,10 @@ static const aim for_pipe = {1 * MIB, 256 * MIB};      /* a pipe fills no more i
 static const aim for_bus = {16 * MIB, 1024 * MIB};     /* copies reach the bus's full speed */
 static const aim for_device = {256 * MIB, 4096 * MIB}; /* kernels dwarf the gaps between them */
 
-enum { DEVICE_DEPTH = 4, READING_DEPTH = 6 };
+/* A small batch spends most of its time on the way, so many must be in flight. */
+enum { DEVICE_DEPTH = 4, READING_DEPTH = 6, SMALL_DEPTH = 12 };
+
+#define SMALL_BATCH_BYTES (2 * MIB)
 
 typedef struct {
     int64_t frame_bytes; /* of all sources together */
@@ -94,13 +97,25 @@ static int64_t first_batch(const sl_plan *plan, const inputs *in, aim wanted)
     return in_whole_periods(plan, batch);
 }
 
+bool sl_plan_is_small(const sl_plan *plan)
+{
+    bool small = true;
+    for (int n = 0; n < plan->graph->count; n++) {
+        const size_t frame_bytes = (size_t)sl_vertex_frame_bytes(plan->graph->vertices[n]);
+        small &=
+            sl_size_multiply((size_t)plan->nodes[n].most_frames, frame_bytes) < SMALL_BATCH_BYTES;
+    }
+    return small;
+}
+
 static int first_depth(const sl_plan *plan, const inputs *in)
 {
     if (plan->schedule.kind == SL_SCHEDULE_SERIAL)
         return 1;
-    const int depth = !plan->target.has_own_memory ? plan->target.workers + 3
-                      : in->read                   ? READING_DEPTH
-                                                   : DEVICE_DEPTH;
+    const int depth = !plan->target.has_own_memory          ? plan->target.workers + 3
+                      : sl_plan_is_small(plan) && !in->live ? SMALL_DEPTH
+                      : in->read                            ? READING_DEPTH
+                                                            : DEVICE_DEPTH;
     const int64_t batches = sl_max(1, sl_min(sl_divide_up(in->frames, plan->batch), SL_MAX_DEPTH));
     return (int)sl_min(sl_min(depth, SL_MAX_DEPTH), batches * in->streams);
 }

@@ -263,7 +263,8 @@ sl_status sl_issue(sl_running *run, sl_slot *slot, int op, sl_error *err)
 #define SLOW_SECONDS 0.01
 
 /* A GPU loads each kernel at its first launch, which stalls every stream. So before the clock
- * starts, the nodes run through one batch of zeros and the end of a stream. */
+ * starts, the nodes run through one batch of zeros and the end of a stream. A user's code is loaded
+ * already, and might not survive zeros. */
 sl_status sl_warm_up(sl_running *run, sl_error *err)
 {
     const sl_plan *plan = run->plan;
@@ -278,8 +279,9 @@ sl_status sl_warm_up(sl_running *run, sl_error *err)
         sl_stream *stream = NULL;
         for (int op = 0; op < plan->op_count; op++) {
             const sl_plan_op *spec = &plan->ops[op];
-            if (spec->on_host || spec->action != SL_DO_NODE ||
-                sl_node_of(run, spec->owner.node)->cost.seconds > SLOW_SECONDS)
+            const sl_node *node = sl_node_of(run, spec->owner.node);
+            if (spec->on_host || spec->action != SL_DO_NODE || node->stage->runs_code ||
+                node->cost.seconds > SLOW_SECONDS)
                 continue;
             sl_command command;
             sl_command_build(run, slot, op, &command);

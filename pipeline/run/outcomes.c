@@ -2,6 +2,8 @@
 #include "run/state.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
 
 static void spoil(sl_running *run, sl_slot *slot, int node, const sl_error *err)
 {
@@ -35,4 +37,35 @@ void sl_outcome_take(sl_running *run, sl_slot *slot, int op)
     }
     if (err.status != SL_OK)
         spoil(run, slot, n, &err);
+}
+
+static bool was_in_flight(const sl_running *run, int op)
+{
+    for (int64_t batch = run->retired; batch < run->admitted; batch++) {
+        const sl_turn *turn = &sl_slot_of(run, batch)->turns[op];
+        if (turn->phase != SL_WAITING && turn->phase != SL_COMPLETE)
+            return true;
+    }
+    return false;
+}
+
+/* CUDA does not say which kernel it was. */
+void sl_outcome_blame_code(const sl_running *run, const sl_error *fault, sl_error *err)
+{
+    const sl_node *first = NULL, *other = NULL;
+    for (int op = 0; op < run->plan->op_count; op++) {
+        const sl_plan_op *spec = &run->plan->ops[op];
+        const sl_node *node = sl_node_of(run, spec->owner.node);
+        if (spec->op && !spec->on_host && node->stage->runs_code && was_in_flight(run, op))
+            *(!first || first == node ? &first : &other) = node;
+    }
+    char doubt[384] = "";
+    if (other)
+        snprintf(doubt, sizeof doubt, "; or it was [%s], as --schedule serial would tell",
+                 other->name);
+    if (first)
+        sl_fail(err, first,
+                "its code made the GPU fail, most likely by using an address outside its frames "
+                "(%.*s)%s",
+                (int)strcspn(fault->message, ","), fault->message, doubt);
 }

@@ -126,6 +126,8 @@ sl_status sl_run(const sl_plan *plan, sl_backend *backend, const sl_run_params *
         close_sinks(run);
         sl_gauges_sum_up(run);
     }
+    if (result->started && last.status != SL_OK)
+        sl_outcome_blame_code(run, &last, err);
     sl_error_keep(err, &run->failure);
     sl_error_keep(err, &last);
     sl_slots_destroy(run, err);

@@ -280,6 +280,8 @@ sl_status sl_warm_up(sl_running *run, sl_error *err);
 
 /* outcomes.c: takes in what a complete op has told the host. */
 void sl_outcome_take(sl_running *run, sl_slot *slot, int op);
+/* After the device has faulted: names the node, if a user's code was in flight. */
+void sl_outcome_blame_code(const sl_running *run, const sl_error *fault, sl_error *err);
 
 /* scheduler.c: the thread's body. */
 void sl_schedule_batches(sl_running *run);

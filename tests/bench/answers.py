@@ -15,10 +15,10 @@ CHUNK = 512 * KiB
 PICTURE = (1080, 1920)
 
 
-def spectrum(data: Bytes, output: Output) -> bool:
-    taper = np.hanning(BINS + 1)[:-1].astype(np.float32)
+def spectrum(data: Bytes, output: Output, bins: int = BINS) -> bool:
+    taper = np.hanning(bins + 1)[:-1].astype(np.float32)
     samples = ((data - np.float32(127.5)) / np.float32(127.5)).view(np.complex64)
-    spectra = scipy.fft.fft(samples.reshape(-1, AVERAGED, BINS) * taper, overwrite_x=True)
+    spectra = scipy.fft.fft(samples.reshape(-1, AVERAGED, bins) * taper, overwrite_x=True)
     power = (spectra.real**2 + spectra.imag**2).mean(axis=1)
     return bool(output.shape == power.shape and abs(output - power).max() <= 1e-5 * power.max())
 

@@ -15,6 +15,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+import fusion_rows
 import gzip_rows
 import rows as basic_rows
 from peers import select_cupy_gpu
@@ -22,8 +23,9 @@ from rows import Row, Settings
 from runner import CEILINGS, PROGRAM, RunError, Runner, call, has_gpu
 from table import Result, markdown
 
-ROWS = [*basic_rows.ROWS, *gzip_rows.ROWS]
-RIVALS = gzip_rows.RIVALS  # by name: the rows that measure themselves, beside another program
+ROWS = [*basic_rows.ROWS, *fusion_rows.ROWS, *gzip_rows.ROWS]
+# By name: the rows that measure themselves, beside another program.
+RIVALS = {**fusion_rows.RIVALS, **gzip_rows.RIVALS}
 
 RUNS = 3
 SCALE_WITHOUT_GPU = 1 / 64

@@ -51,6 +51,11 @@ int main(int argc, char **argv)
         {"CUB select 1%", [] { return cub_select_rate(0.01); }},
         {"CUB select 50%", [] { return cub_select_rate(0.5); }},
         {"cuFFT chain", cufft_chain_rate},
+        {"fused kernel", fused_kernel_rate},
+        {"device copy", device_copy_rate},
+        {"graph", [] { return graph_batch_rate(false); }},
+        {"ordered graph", [] { return graph_batch_rate(true); }},
+        {"context", [] { return 0.0; }}, // the caller times the whole process
     };
     for (int i = 3; i < argc; i++)
         require(ceilings.count(argv[i]), ("no ceiling is called " + std::string(argv[i])).c_str());

@@ -16,10 +16,14 @@ double upload_rate();
 double duplex_rate(); // each way
 double memory_read_rate();
 // Bytes read and written.
+double device_copy_rate();
 double cub_scan_rate();
 double cub_select_rate(double share);
 // Samples.
 double cufft_chain_rate();
+double fused_kernel_rate();
+// Batches.
+double graph_batch_rate(bool in_order);
 
 void require(bool holds, const char *what);
 void check(cudaError_t code);
@@ -35,5 +39,8 @@ template <typename T> owned<T> device_array(size_t count)
     check(cudaMalloc(&array, count * sizeof(T)));
     return {array, cudaFree};
 }
+
+owned<uint32_t> random_words(); // 1 GiB
+owned<float> scaled_hann();     // of 1024 points
 
 #endif

@@ -26,7 +26,7 @@ static __global__ void scramble(uint32_t *out)
     out[thread_number()] = x ^ x >> 16;
 }
 
-static owned<uint32_t> random_words()
+owned<uint32_t> random_words()
 {
     auto array = device_array<uint32_t>(words);
     scramble<<<words / threads, threads>>>(array.get());
@@ -55,6 +55,16 @@ double memory_read_rate()
     const auto *vectors = reinterpret_cast<const uint4 *>(in.get());
     return input_bytes / median_seconds(runs, [&] {
                read_all<<<16 * multiprocessors, 512>>>(vectors, words / 4, out.get());
+           });
+}
+
+double device_copy_rate()
+{
+    const auto in = random_words();
+    const auto out = device_array<uint32_t>(words);
+    return 2 * input_bytes / median_seconds(runs, [&] {
+               check(cudaMemcpyAsync(out.get(), in.get(), size_t(input_bytes),
+                                     cudaMemcpyDeviceToDevice));
            });
 }
 
@@ -119,7 +129,7 @@ static __global__ void mean_power(const float2 *spectra, float *out)
     out[i] = sum / averaged;
 }
 
-static owned<float> scaled_hann()
+owned<float> scaled_hann()
 {
     std::vector<float> weights(bins);
     for (int i = 0; i < bins; i++)

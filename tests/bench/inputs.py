@@ -35,6 +35,11 @@ def dull() -> Bytes:
     return np.random.default_rng(3).normal(110, 12, BLOCK_BYTES).astype(np.uint8)
 
 
+def gaussian_floats() -> Bytes:
+    values = np.random.default_rng(4).normal(0, 2, BLOCK_BYTES // 4 + 1)
+    return values.astype(np.float32).view(np.uint8)
+
+
 @dataclass(frozen=True)
 class Input:
     block: Callable[[], Bytes]

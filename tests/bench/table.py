@@ -36,7 +36,10 @@ class Result:
 
     def cells(self) -> list[str]:
         row, ratio = self.row, self.ratio()
-        ceiling_name = ", ".join(map(str, row.versus.values())) if row.versus else row.ceiling
+        ceiling_name = (
+            ", ".join(f"{key.split('.')[1]} = {value}" for key, value in (row.versus or {}).items())
+            or row.ceiling
+        )
         return [
             row.name,
             f"{self.figure(self.rate)} {row.unit}" if self.rate else "-",
