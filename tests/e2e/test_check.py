@@ -10,6 +10,7 @@ JOB = """
     [pipeline]
     batch = 4Ki
     depth = 3
+fuse = no
 
     [read]
     path = in.cu8

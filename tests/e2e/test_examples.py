@@ -213,5 +213,6 @@ def test_the_example_of_every_stage_runs(host):
     (host.folder / "capture.cu8").write_bytes(bytes(range(256)) * 100)  # for that of `read`
     for stage in stages:
         assert stage["name"] in stage["example"]
+        shutil.copy(host.root / "configs/sobel.c", host.folder)
         host.run(stage["example"], "--report", "report.json")
         assert json.loads((host.folder / "report.json").read_text())["frames_in"] > 0, stage["name"]
