@@ -77,13 +77,13 @@ static sl_status time_op(sl_running *run, const sl_slot *slot, int op, sl_error 
         .admitted = slot->admitted - run->start,
         .issued = turn->issued - run->start,
     };
-    if (!spec->on_host) {
+    if (span.empty) {
+        emit(run, span, turn->issued, turn->issued);
+    } else if (!spec->on_host) {
         double begin, end;
         SL_TRY(run->calls->event_time(run->backend, turn->begin, &begin, err));
         SL_TRY(run->calls->event_time(run->backend, turn->end, &end, err));
         emit(run, span, begin, fmax(begin, end));
-    } else if (span.empty) {
-        emit(run, span, turn->issued, turn->issued);
     } else if (!reads) {
         emit_job(run, span, &turn->errand.job);
     }

@@ -24,7 +24,7 @@ typedef struct {
     int piece; /* of a read */
     sl_runner runner;
     int thread;      /* within its pool; each sink, and each source that cannot seek, has its own */
-    bool empty;      /* it had no frames, and launched nothing */
+    bool empty;      /* it had no frames, launched nothing, and is not timed */
     bool replayed;   /* as part of a CUDA graph */
     size_t bytes;    /* that it moved */
     double admitted; /* when its batch got a slot */

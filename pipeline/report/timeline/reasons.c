@@ -78,6 +78,13 @@ static void consider(const finder *f, hold *best, hold h)
         *best = h;
 }
 
+static stream_end *stream_of(const finder *f, const sl_op_span *span)
+{
+    const int stream = f->plan->schedule.seats[span->op].stream, depth = f->plan->depth;
+    const int64_t slot = f->plan->schedule.streams[stream].per_slot ? span->batch % depth : 0;
+    return &f->streams[(int64_t)stream * depth + slot];
+}
+
 static void consider_stream(const finder *f, int bar, hold *best)
 {
     const sl_op_span *span = &f->t->bars[bar].span;
@@ -89,14 +96,11 @@ static void consider_stream(const finder *f, int bar, hold *best)
                      (hold){*last_of(f, span->batch - 1, span->op), SL_WAITED_STREAM, true});
         return;
     }
-    const int64_t slot =
-        schedule->streams[seat->stream].per_slot ? span->batch % f->plan->depth : 0;
-    stream_end *stream = &f->streams[(int64_t)seat->stream * f->plan->depth + slot];
+    stream_end *stream = stream_of(f, span);
     const bool branches = span->replayed && f->plan->target.is_gpu; /* others replay in order */
     if (!branches || span->op == 0 || seat[-1].recording != seat->recording)
         stream->floor = stream->top;
     consider(f, best, (hold){stream->floor, SL_WAITED_STREAM, false});
-    stream->top = later_of(f, stream->top, bar);
 }
 
 /* The host issues nothing of a batch until all of it is read. */
@@ -250,9 +254,14 @@ sl_status sl_timeline_find_reasons(sl_timeline *t, sl_bar_order by_end, sl_error
     if (ready)
         index_bars(&f);
     for (int b = 0; b < t->bar_count && ready; b++) {
+        sl_op_span *span = &t->bars[b].span;
         f.holds[b] = find_hold(&f, b);
-        if (!t->bars[b].span.empty)
+        if (span->empty) /* it was not timed */
+            span->begin = span->end = end_of(&f, f.holds[b].bar);
+        else
             explain(&f, by_end, &t->bars[b], f.holds[b]);
+        if (span->runner == SL_ON_STREAM)
+            stream_of(&f, span)->top = later_of(&f, stream_of(&f, span)->top, b);
     }
     free(f.last_of_op);
     free(f.last_of_batch);
