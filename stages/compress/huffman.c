@@ -57,7 +57,7 @@ static void merge(const leaves *sorted, const level *before, level *next)
 
 static void find_lengths(const leaves *sorted, uint32_t lengths[GZIP_SYMBOLS])
 {
-    level levels[LEVELS];
+    level levels[LEVELS] = {0};
     for (int l = 0; l < LEVELS; l++)
         merge(sorted, l > 0 ? &levels[l - 1] : NULL, &levels[l]);
     for (int l = LEVELS - 1, taken = 2 * (sorted->count - 1); l >= 0 && taken > 0; l--) {
