@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from conftest import ROOT, Slipstream
 from formats import COPY, noise
+from numpy.lib.stride_tricks import sliding_window_view
 
 GZIP = ROOT / "configs" / "gzip.ini"
 SCHEDULES = ["serial", "breadth", "slots", "threads", "stages", "graph"]
@@ -45,6 +46,7 @@ GRAPHS = {
     "histograms on the host": "[histogram]\nover = 7\non = cpu",
     "histograms, gzip, count": "[histogram]\nover = 70\n[gzip]\nchunk = 3000\n[count]",
     "lists": "[compact]\nabove = 103",
+    "convert, histograms": "[convert]\nto = i16\n[histogram]\nover = 9\nrange = 0, 256",
     "diff": "[diff]",
     "window, sum": "[window]\nshape = rect\nsize = 9\noverlap = 4\n[sum]\nover = 3",
     "scan, gzip": "[scan]\nalong = time\n[gzip]\nchunk = 999",
@@ -74,6 +76,21 @@ def test_each_file_gives_what_it_would_alone(slipstream, graph):
         flags += ["--seed", seed] if slipstream.device == "sim" else []
         slipstream.run(config, "-i", "in/*", "-o", "out/{name}.npy", *flags)
         assert outputs(slipstream.folder) == expected, flags
+
+
+def test_spectra_start_again_with_each_file(slipstream):
+    random = np.random.default_rng(2)
+    files = {f"in/{n}.u8": samples(random, size) for n, size in enumerate([1000, 64, 5000, 333])}
+    make(slipstream.folder, files)
+    config = (
+        "[read]\n[convert]\n[window]\nsize = 64\noverlap = 50%\n[fft]\n[power]\n[mean]\n[write]"
+    )
+    slipstream.run(config, "-i", "in/*", "-o", "out/{name}.npy", "--batch", 300)
+    for name, contents in files.items():
+        cuts = sliding_window_view(np.frombuffer(contents, np.uint8), 64)[::32]
+        expected = (abs(np.fft.rfft(cuts * np.hanning(65)[:-1])) ** 2).mean(axis=0)
+        (found,) = np.load(slipstream.folder / "out" / f"{name[3:]}.npy")
+        np.testing.assert_allclose(found, expected, atol=1e-6 * expected.max(), rtol=0)
 
 
 def test_small_files_share_batches(slipstream):
