@@ -21,7 +21,7 @@ typedef struct {
     double copy_us;
     int copy_engines;
 
-    double launch_us, copy_call_us, record_us, wait_us, query_us;
+    double launch_us, copy_call_us, record_us, wait_us, query_us, passed_query_us;
     double replay_us, replay_step_us, capture_step_us, shared_call_us;
 
     int cores;

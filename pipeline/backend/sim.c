@@ -87,9 +87,10 @@ static sl_status sim_replay(sl_backend *b, sl_stream *stream, sl_recording *reco
 static sl_status sim_query(sl_backend *b, sl_event *event, bool *done, sl_error *err)
 {
     sl_machine *m = (sl_machine *)b;
-    m->caller += b->model.query_us * US;
     catch_up(m, m->caller);
-    return sl_queues_query(b, event, done, err);
+    SL_TRY(sl_queues_query(b, event, done, err));
+    m->caller += (*done ? b->model.passed_query_us : b->model.query_us) * US;
+    return SL_OK;
 }
 
 /* Runs the machine until `*flag` is set, or else up to `until`, and the caller with it. */

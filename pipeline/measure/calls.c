@@ -1,135 +1,76 @@
-/* What the smallest pieces of work cost: the host to issue them, and the device to do them. */
+/*
+ * What each call costs the host. A call is cheapest in a burst of its own kind, so they are timed
+ * in a small run, whose batches go round the streams.
+ */
 #include "measure/rig.h"
 
 #include <math.h>
 
-enum { TRIALS = 7, BURST = 32, TINY_BYTES = 256, GRAPH_STEPS = 9 };
+enum { TRIALS = 7, BATCHES = 128, KERNELS = 4, FEW_STEPS = 2, MANY_STEPS = 9 };
 
-/* Something to issue again and again. */
-typedef struct burst {
-    void (*issue)(sl_rig *rig, const struct burst *burst, int stream);
-    size_t upload_bytes; /* not 0 to put a copy before each */
-    sl_recording *recordings[SL_RIG_STREAMS];
-} burst;
+typedef enum { PASSED_QUERY, COPY, WAIT, WORK, RECORD, CALLS } call;
 
-static void launch(sl_rig *rig, const burst *b, int stream)
+typedef struct {
+    call timed;
+    sl_recording *graphs[SL_RIG_STREAMS]; /* the work; without them, KERNELS launches */
+} run;
+
+/* Returns when the query that found the stream done began. */
+static double await_slot(sl_rig *rig, int stream)
 {
-    (void)b;
-    sl_rig_launch_small(rig, stream);
-}
-
-static void launch_and_record(sl_rig *rig, const burst *b, int stream)
-{
-    launch(rig, b, stream);
-    SL_RIG_CALL(rig, record, rig->streams[stream], rig->done);
-}
-
-/* A kernel on each of two streams, each waiting for the other's. */
-static void launch_in_turn(sl_rig *rig, const burst *b, int stream)
-{
-    for (int turn = 0; turn < 2; turn++, stream ^= 1) {
-        launch_and_record(rig, b, stream);
-        SL_RIG_CALL(rig, wait, rig->streams[stream ^ 1], rig->done);
+    for (bool done = false;; rig->backend->calls->idle(rig->backend, 0, true)) {
+        const double start = sl_rig_now(rig);
+        SL_RIG_CALL(rig, query, rig->done[stream], &done);
+        if (done || rig->err->status != SL_OK)
+            return start;
     }
 }
 
-static void replay(sl_rig *rig, const burst *b, int stream)
+static double batch_seconds(sl_rig *rig, const run *r, int batch)
 {
-    SL_RIG_CALL(rig, replay, rig->streams[stream], b->recordings[stream]);
+    const int s = batch % SL_RIG_STREAMS, before = (s + SL_RIG_STREAMS - 1) % SL_RIG_STREAMS;
+    double at[CALLS + 1];
+    at[PASSED_QUERY] = await_slot(rig, s);
+    at[COPY] = sl_rig_now(rig);
+    sl_rig_copy(rig, s, SL_BUS_UP, SL_RIG_SMALL_BYTES, batch);
+    at[WAIT] = sl_rig_now(rig);
+    if (r->timed == WAIT)
+        SL_RIG_CALL(rig, wait, rig->streams[s], rig->done[before]);
+    at[WORK] = sl_rig_now(rig);
+    if (r->graphs[s])
+        SL_RIG_CALL(rig, replay, rig->streams[s], r->graphs[s]);
+    for (int k = 0; k < KERNELS && !r->graphs[s]; k++)
+        sl_rig_launch_small(rig, s);
+    at[RECORD] = sl_rig_now(rig);
+    SL_RIG_CALL(rig, record, rig->streams[s], rig->done[s]);
+    at[CALLS] = sl_rig_now(rig);
+    return at[r->timed + 1] - at[r->timed];
 }
 
-static void issue(sl_rig *rig, const burst *b, int stream)
+static double run_trial(sl_rig *rig, const void *context)
 {
-    if (b->upload_bytes > 0)
-        sl_rig_copy(rig, stream, SL_BUS_UP, b->upload_bytes, 0);
-    if (b->issue)
-        b->issue(rig, b, stream);
-}
-
-/* Round the streams, as a run goes round its slots. */
-static double host_trial(sl_rig *rig, const void *context)
-{
-    const double start = sl_rig_now(rig);
-    for (int i = 0; i < BURST; i++)
-        issue(rig, context, i % SL_RIG_STREAMS);
-    const double seconds = sl_rig_now(rig) - start;
-    for (int s = 0; s < SL_RIG_STREAMS; s++)
-        sl_rig_await(rig, s);
-    return seconds / BURST;
-}
-
-/* All is queued before any of it starts, so the host's pace does not count. */
-static double device_trial(sl_rig *rig, const void *context)
-{
-    sl_rig_hold(rig, 0);
-    SL_RIG_CALL(rig, record, rig->streams[0], rig->begin);
-    for (int i = 0; i < BURST; i++)
-        issue(rig, context, 0);
-    return sl_rig_stop_clock(rig) / BURST;
-}
-
-static double host_us(sl_rig *rig, burst b)
-{
-    return 1e6 * sl_rig_median(rig, 3 * TRIALS, host_trial, &b);
-}
-
-static double device_us(sl_rig *rig, burst b)
-{
-    return 1e6 * sl_rig_median(rig, TRIALS, device_trial, &b);
-}
-
-static double query_trial(sl_rig *rig, const void *context)
-{
-    (void)context;
-    bool done;
-    sl_rig_hold(rig, 0);
-    SL_RIG_CALL(rig, record, rig->streams[0], rig->done);
-    const double start = sl_rig_now(rig);
-    for (int i = 0; i < BURST; i++)
-        SL_RIG_CALL(rig, query, rig->done, &done);
-    const double seconds = sl_rig_now(rig) - start;
-    sl_rig_await(rig, 0);
-    return seconds / BURST;
-}
-
-static double round_trip_trial(sl_rig *rig, const void *context)
-{
-    (void)context;
-    const double start = sl_rig_now(rig);
-    sl_rig_launch_small(rig, 0);
-    sl_rig_await(rig, 0);
-    return sl_rig_now(rig) - start;
-}
-
-/* A chain of kernels. */
-static sl_recording *capture(sl_rig *rig, int steps)
-{
-    sl_recording *recording = NULL;
-    SL_RIG_CALL(rig, capture_begin, rig->streams[0], steps);
-    if (rig->err->status != SL_OK)
-        return NULL;
-    for (int step = 0; step < steps; step++) {
-        SL_RIG_CALL(rig, capture_step, rig->streams[0], &(int){step - 1}, step > 0);
-        sl_rig_launch_small(rig, 0);
-    }
-    rig->backend->calls->capture_end(rig->backend, rig->streams[0], &recording, rig->err);
-    return recording;
-}
-
-/* A graph never overlaps itself, so each of the first `streams` has its own. */
-static burst make_graphs(sl_rig *rig, int steps, int streams)
-{
-    burst graphs = {.issue = replay};
-    for (int s = 0; s < streams; s++)
-        graphs.recordings[s] = capture(rig, steps);
-    return graphs;
-}
-
-static void destroy_graphs(sl_rig *rig, const burst *graphs)
-{
+    double seconds = 0;
+    for (int batch = 0; batch < BATCHES; batch++)
+        seconds += batch_seconds(rig, context, batch);
     rig->backend->calls->finish(rig->backend, rig->err);
-    for (int s = 0; s < SL_RIG_STREAMS && graphs->recordings[s]; s++)
-        rig->backend->calls->recording_destroy(rig->backend, graphs->recordings[s]);
+    return seconds / BATCHES;
+}
+
+static double call_us(sl_rig *rig, call timed)
+{
+    return 1e6 * sl_rig_median(rig, TRIALS, run_trial, &(run){.timed = timed});
+}
+
+/* A graph never overlaps itself, so each stream has its own. */
+static double replay_us(sl_rig *rig, int steps)
+{
+    run r = {.timed = WORK};
+    for (int s = 0; s < SL_RIG_STREAMS; s++)
+        r.graphs[s] = sl_rig_capture(rig, steps);
+    const double seconds = sl_rig_median(rig, TRIALS, run_trial, &r);
+    for (int s = 0; s < SL_RIG_STREAMS; s++)
+        sl_rig_recording_destroy(rig, r.graphs[s]);
+    return 1e6 * seconds;
 }
 
 /* The first replay is part of it, since that is what sends a graph to the device. */
@@ -137,52 +78,39 @@ static double capture_trial(sl_rig *rig, const void *context)
 {
     (void)context;
     const double start = sl_rig_now(rig);
-    const burst graph = make_graphs(rig, GRAPH_STEPS, 1);
-    replay(rig, &graph, 0);
+    sl_recording *graph = sl_rig_capture(rig, MANY_STEPS);
+    SL_RIG_CALL(rig, replay, rig->streams[0], graph);
     const double seconds = sl_rig_now(rig) - start;
-    destroy_graphs(rig, &graph);
+    sl_rig_recording_destroy(rig, graph);
     return seconds;
 }
 
-/* A short graph and a long one tell what each step costs, and what is left is the graph's own. */
-static void measure_graphs(sl_rig *rig, sl_model *m)
+static double query_trial(sl_rig *rig, const void *context)
 {
-    burst few = make_graphs(rig, 2, SL_RIG_STREAMS);
-    burst many = make_graphs(rig, GRAPH_STEPS, SL_RIG_STREAMS);
-    const int more = GRAPH_STEPS - 2;
-    few.upload_bytes = many.upload_bytes = SL_RIG_SMALL_BYTES;
-    const double few_us = host_us(rig, few) - m->copy_call_us;
-    const double many_us = host_us(rig, many) - m->copy_call_us;
-    m->replay_step_us = fmax(0, (many_us - few_us) / more);
-    m->replay_us = fmax(0, few_us - 2 * m->replay_step_us);
-    m->capture_step_us =
-        fmax(0, 1e6 * sl_rig_median(rig, TRIALS, capture_trial, NULL) - many_us) / GRAPH_STEPS;
-
-    few.upload_bytes = many.upload_bytes = TINY_BYTES;
-    const double few_run_us = device_us(rig, few);
-    m->replayed_kernel_us = fmax(0, (device_us(rig, many) - few_run_us) / more);
-    m->graph_us = fmax(0, few_run_us - m->copy_us - 2 * (m->handover_us + m->replayed_kernel_us));
-    destroy_graphs(rig, &few);
-    destroy_graphs(rig, &many);
+    (void)context;
+    bool done;
+    sl_rig_hold(rig, NULL);
+    SL_RIG_CALL(rig, record, rig->streams[0], rig->done[0]);
+    const double start = sl_rig_now(rig);
+    for (int i = 0; i < BATCHES; i++)
+        SL_RIG_CALL(rig, query, rig->done[0], &done);
+    const double seconds = sl_rig_now(rig) - start;
+    sl_rig_await(rig, 0);
+    return seconds / BATCHES;
 }
 
-/* A call costs more among others than alone, so it is timed with a launch, which is taken off. */
 void sl_measure_calls(sl_rig *rig, sl_model *m)
 {
-    const burst kernels = {.issue = launch}, in_turn = {.issue = launch_in_turn};
-    m->launch_us = host_us(rig, kernels);
-    m->copy_call_us =
-        fmax(0, host_us(rig, (burst){launch, .upload_bytes = SL_RIG_SMALL_BYTES}) - m->launch_us);
-    m->record_us = fmax(0, host_us(rig, (burst){.issue = launch_and_record}) - m->launch_us);
-    m->wait_us = fmax(0, host_us(rig, in_turn) / 2 - m->launch_us - m->record_us);
+    m->launch_us = call_us(rig, WORK) / KERNELS;
+    m->copy_call_us = call_us(rig, COPY);
+    m->record_us = call_us(rig, RECORD);
+    m->wait_us = call_us(rig, WAIT);
+    m->passed_query_us = call_us(rig, PASSED_QUERY);
     m->query_us = 1e6 * sl_rig_median(rig, TRIALS, query_trial, NULL);
 
-    m->kernel_us = device_us(rig, kernels);
-    m->copy_us = device_us(rig, (burst){.upload_bytes = TINY_BYTES});
-    const double both_us = device_us(rig, (burst){launch, .upload_bytes = TINY_BYTES});
-    m->handover_us = fmax(0, both_us - m->copy_us - m->kernel_us) / 2;
-    m->event_us = fmax(0, device_us(rig, in_turn) / 2 - m->kernel_us);
-    m->round_trip_us = fmax(0, 1e6 * sl_rig_median(rig, 9 * TRIALS, round_trip_trial, NULL) -
-                                   m->launch_us - m->kernel_us - m->query_us);
-    measure_graphs(rig, m);
+    const double few_us = replay_us(rig, FEW_STEPS), many_us = replay_us(rig, MANY_STEPS);
+    m->replay_step_us = fmax(0, many_us - few_us) / (MANY_STEPS - FEW_STEPS);
+    m->replay_us = fmax(0, few_us - FEW_STEPS * m->replay_step_us);
+    m->capture_step_us =
+        fmax(0, 1e6 * sl_rig_median(rig, TRIALS, capture_trial, NULL) - many_us) / MANY_STEPS;
 }

@@ -28,6 +28,7 @@ sl_status sl_measure(sl_backend *backend, const sl_gpu_facts *gpu, sl_measuremen
     sl_measure_mountain(&rig, result);
     if (result->has_bus) {
         sl_measure_calls(&rig, &result->model);
+        sl_measure_latencies(&rig, &result->model);
         sl_measure_bus(&rig, result);
         sl_measure_threads(&rig, &result->model);
         sl_measure_files(&rig, &result->model);

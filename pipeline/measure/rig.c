@@ -23,11 +23,12 @@ void sl_rig_open(sl_rig *rig, sl_backend *backend, sl_error *err)
 {
     *rig = (sl_rig){.backend = backend, .err = err};
     backend->calls->enter(backend, err);
-    for (int s = 0; s < SL_RIG_STREAMS; s++)
+    for (int s = 0; s < SL_RIG_STREAMS; s++) {
         SL_RIG_CALL(rig, stream_create, &rig->streams[s]);
+        SL_RIG_CALL(rig, event_create, SL_EVENT_PLAIN, &rig->done[s]);
+    }
     SL_RIG_CALL(rig, event_create, SL_EVENT_BEGIN, &rig->begin);
     SL_RIG_CALL(rig, event_create, SL_EVENT_END, &rig->end);
-    SL_RIG_CALL(rig, event_create, SL_EVENT_PLAIN, &rig->done);
     rig->device = allocate(rig, device_memory(rig), sl_mountain_bytes(SL_MOUNTAIN_SIZES - 1));
     rig->sum = allocate(rig, device_memory(rig), sizeof *rig->sum);
     if (backend->target.has_own_memory) {
@@ -44,11 +45,14 @@ void sl_rig_close(sl_rig *rig)
     b->calls->release(b, device_memory(rig), rig->sum);
     b->calls->release(b, SL_PINNED, rig->pinned);
     b->calls->release(b, SL_PAGEABLE, rig->pageable);
-    sl_event *events[] = {rig->begin, rig->end, rig->done, NULL};
+    sl_event *events[] = {rig->begin, rig->end, NULL};
     for (sl_event **event = events; *event; event++)
         b->calls->event_destroy(b, *event);
-    for (int s = 0; s < SL_RIG_STREAMS && rig->streams[s]; s++)
+    for (int s = 0; s < SL_RIG_STREAMS && rig->streams[s]; s++) {
         b->calls->stream_destroy(b, rig->streams[s]);
+        if (rig->done[s])
+            b->calls->event_destroy(b, rig->done[s]);
+    }
 }
 
 double sl_rig_now(const sl_rig *rig)
@@ -99,10 +103,32 @@ void sl_rig_launch_small(sl_rig *rig, int stream)
     SL_RIG_CALL(rig, launch, rig->streams[stream], &(sl_task){&op, .work = work});
 }
 
-void sl_rig_hold(sl_rig *rig, int stream)
+void sl_rig_hold(sl_rig *rig, const sl_node *node)
 {
-    static const sl_node node = {.name = "measure", .cost = {SL_RIG_HOLD_SECONDS, 1}};
-    SL_RIG_CALL(rig, launch, rig->streams[stream], &(sl_task){&stay, .work.node = &node});
+    static const sl_node for_long = {.name = "measure", .cost = {2e-3, 1}};
+    SL_RIG_CALL(rig, launch, rig->streams[0],
+                &(sl_task){&stay, .work.node = node ? node : &for_long});
+}
+
+sl_recording *sl_rig_capture(sl_rig *rig, int steps)
+{
+    sl_recording *recording = NULL;
+    SL_RIG_CALL(rig, capture_begin, rig->streams[0], steps);
+    if (rig->err->status != SL_OK)
+        return NULL;
+    for (int step = 0; step < steps; step++) {
+        SL_RIG_CALL(rig, capture_step, rig->streams[0], &(int){step - 1}, step > 0);
+        sl_rig_launch_small(rig, 0);
+    }
+    rig->backend->calls->capture_end(rig->backend, rig->streams[0], &recording, rig->err);
+    return recording;
+}
+
+void sl_rig_recording_destroy(sl_rig *rig, sl_recording *recording)
+{
+    rig->backend->calls->finish(rig->backend, rig->err);
+    if (recording)
+        rig->backend->calls->recording_destroy(rig->backend, recording);
 }
 
 void sl_rig_copy(sl_rig *rig, int stream, sl_bus_way way, size_t bytes, int turn)
@@ -122,11 +148,11 @@ void sl_rig_copy(sl_rig *rig, int stream, sl_bus_way way, size_t bytes, int turn
 void sl_rig_await(sl_rig *rig, int stream)
 {
     bool done = false;
-    SL_RIG_CALL(rig, record, rig->streams[stream], rig->done);
-    SL_RIG_CALL(rig, query, rig->done, &done);
+    SL_RIG_CALL(rig, record, rig->streams[stream], rig->done[stream]);
+    SL_RIG_CALL(rig, query, rig->done[stream], &done);
     while (!done && rig->err->status == SL_OK) {
         rig->backend->calls->idle(rig->backend, 0, true);
-        SL_RIG_CALL(rig, query, rig->done, &done);
+        SL_RIG_CALL(rig, query, rig->done[stream], &done);
     }
 }
 

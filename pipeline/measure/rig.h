@@ -18,7 +18,7 @@ typedef struct {
     sl_error *err;
     sl_stream *streams[SL_RIG_STREAMS];
     sl_event *begin, *end; /* these keep time */
-    sl_event *done;
+    sl_event *done[SL_RIG_STREAMS];
     char *device;            /* as large as the mountain's largest working set */
     char *pinned, *pageable; /* SL_RIG_HOST_BYTES, if there is a bus */
     uint64_t *sum;           /* on the device */
@@ -38,9 +38,11 @@ double sl_rig_median(sl_rig *rig, int trials, sl_trial *trial, const void *conte
 const sl_op *sl_rig_op(const sl_rig *rig, const sl_op *op);
 /* A kernel over SL_RIG_SMALL_BYTES: an empty one is quicker than any that a stage has. */
 void sl_rig_launch_small(sl_rig *rig, int stream);
-/* Keeps the stream busy for SL_RIG_HOLD_SECONDS, so that work can queue up behind. */
-#define SL_RIG_HOLD_SECONDS 2e-3
-void sl_rig_hold(sl_rig *rig, int stream);
+/* Keeps the first stream busy for `node`'s cost; with NULL, until much has queued up behind. */
+void sl_rig_hold(sl_rig *rig, const sl_node *node);
+/* A chain of small kernels as a graph. NULL after a failure. */
+sl_recording *sl_rig_capture(sl_rig *rig, int steps);
+void sl_rig_recording_destroy(sl_rig *rig, sl_recording *recording);
 /* The `turn`-th piece of its size in the host's buffer, round and round. */
 void sl_rig_copy(sl_rig *rig, int stream, sl_bus_way way, size_t bytes, int turn);
 
@@ -62,6 +64,7 @@ double sl_rig_run_jobs(sl_rig *rig, sl_pool *pool, sl_job pattern, const void *c
 /* Each fills in its part of the result. */
 void sl_measure_mountain(sl_rig *rig, sl_measurement *result);
 void sl_measure_calls(sl_rig *rig, sl_model *model);
+void sl_measure_latencies(sl_rig *rig, sl_model *model); /* after the calls */
 void sl_measure_bus(sl_rig *rig, sl_measurement *result);
 void sl_measure_threads(sl_rig *rig, sl_model *model);
 void sl_measure_files(sl_rig *rig, sl_model *model);

@@ -1,17 +1,21 @@
 /* How the host's threads sleep and wake, and how they share the device's driver. */
 #include "measure/rig.h"
 
+#include "base/clock.h"
+
 #include <math.h>
 
-enum { LAUNCHES = 128, PAGEABLE_BYTES = 8 << 20 };
+enum { LAUNCHES = 128, ERRANDS = 8, ROUNDS = 3, PAGEABLE_BYTES = 8 << 20 };
 
+/* A thread is quicker to wake if it has only just dozed off. Between batches it has not. */
+#define REST_SECONDS 400e-6
 #define LONG_WAIT_US 2000.0
 
 /* How long the scheduler naps once it has waited for the device this long. */
 static double nap_trial(sl_rig *rig, const void *waited_seconds)
 {
     sl_backend *b = rig->backend;
-    sl_rig_hold(rig, 0);
+    sl_rig_hold(rig, NULL);
     b->calls->idle(b, *(const double *)waited_seconds, true); /* takes any ring that is left */
     const double start = sl_rig_now(rig);
     b->calls->idle(b, *(const double *)waited_seconds, true);
@@ -53,19 +57,29 @@ static void do_nothing(sl_job *job)
     (void)job;
 }
 
-/* Long enough for other threads to fall asleep, as they do between batches. */
 static void rest(sl_rig *rig)
 {
-    sl_rig_copy(rig, 0, SL_BUS_UP, PAGEABLE_BYTES, 0);
+    static const sl_node node = {.name = "measure", .cost = {REST_SECONDS, 1}};
+    sl_rig_hold(rig, &node);
     sl_rig_await(rig, 0);
 }
 
-/* Two threads wake: the pool's, and then the caller. */
-static double errand_trial(sl_rig *rig, const void *pool)
+static void take_time(sl_job *job)
 {
-    rest(rig);
-    return sl_rig_run_jobs(rig, *(sl_pool *const *)pool, (sl_job){do_nothing, .kind = SL_JOB_ISSUE},
-                           NULL);
+    while (!((sl_rig_job *)job)->rig.backend->modelled && sl_now() < job->begin + job->seconds)
+        continue;
+}
+
+/* Two threads wake: the pool's, and then the caller. A mean, as a run pays for the slow ones. */
+static double wake_trial(sl_rig *rig, const void *pool)
+{
+    const sl_job job = {take_time, .kind = SL_JOB_ISSUE, .seconds = REST_SECONDS};
+    double seconds = 0;
+    for (int errand = 0; errand < ERRANDS; errand++) {
+        rest(rig);
+        seconds += sl_rig_run_jobs(rig, *(sl_pool *const *)pool, job, NULL) - job.seconds;
+    }
+    return seconds / (2 * ERRANDS);
 }
 
 static double submit_trial(sl_rig *rig, const void *pool)
@@ -94,9 +108,11 @@ static void copy_both_ways(sl_job *job)
 {
     sl_rig_job *j = (sl_rig_job *)job;
     j->rig.backend->calls->enter(j->rig.backend, &j->err);
-    sl_rig_copy(&j->rig, j->number, SL_BUS_PAGEABLE_UP, PAGEABLE_BYTES, j->number);
-    sl_rig_copy(&j->rig, j->number, SL_BUS_PAGEABLE_DOWN, PAGEABLE_BYTES,
-                SL_RIG_STREAMS + j->number);
+    for (int round = 0; round < ROUNDS; round++) {
+        sl_rig_copy(&j->rig, j->number, SL_BUS_PAGEABLE_UP, PAGEABLE_BYTES, j->number);
+        sl_rig_copy(&j->rig, j->number, SL_BUS_PAGEABLE_DOWN, PAGEABLE_BYTES,
+                    SL_RIG_STREAMS + j->number);
+    }
 }
 
 typedef struct {
@@ -122,12 +138,12 @@ void sl_measure_threads(sl_rig *rig, sl_model *m)
         sl_pool_create(SL_RIG_STREAMS, &rig->backend->bell, &many, rig->err) == SL_OK) {
         measure_naps(rig, m);
         m->submit_us = 1e6 * sl_rig_median(rig, 31, submit_trial, &one);
-        m->wake_us = 1e6 * sl_rig_median(rig, 63, errand_trial, &one) / 2;
+        m->wake_us = 1e6 * sl_rig_median(rig, 9, wake_trial, &one);
         const double launches_us =
             1e6 * sl_rig_median(rig, 9, crowd_trial, &(crowd){many, launch_many});
         m->shared_call_us = fmax(0, launches_us - 2 * m->wake_us) / (SL_RIG_STREAMS * LAUNCHES);
-        m->all_pageable_gbps = 2e-9 * SL_RIG_STREAMS * PAGEABLE_BYTES /
-                               sl_rig_median(rig, 5, crowd_trial, &(crowd){many, copy_both_ways});
+        m->all_pageable_gbps = 2e-9 * ROUNDS * SL_RIG_STREAMS * PAGEABLE_BYTES /
+                               sl_rig_median(rig, 3, crowd_trial, &(crowd){many, copy_both_ways});
     }
     sl_pool_destroy(one);
     sl_pool_destroy(many);

@@ -54,7 +54,7 @@ static void write_costs(FILE *out, const sl_model *m)
         {m->replay_us + 8 * m->replay_step_us, "to launch a CUDA graph of eight kernels"},
         {m->kernel_us, "for the device to run a kernel over 64 KiB"},
         {m->replayed_kernel_us, "to run one in a graph"},
-        {m->launch_us + m->round_trip_us + m->kernel_us + m->query_us,
+        {m->launch_us + m->round_trip_us + m->kernel_us + m->passed_query_us,
          "from launching one to knowing that it is done"},
         {m->wake_us, "to wake a thread"},
     };
