@@ -25,6 +25,7 @@ struct sl_activity {
 struct sl_lane {
     sl_pool *pool;
     sl_job *head, *tail;
+    double worked; /* when its last job ended */
 };
 
 /* The simulator's own few bytes of bookkeeping are not worth a path for failure. */
@@ -61,7 +62,7 @@ static bool has_sleeper(const sl_machine *m, const sl_lane *lane)
     return sleepers > 0;
 }
 
-void sl_machine_submit(sl_machine *m, sl_pool *pool, sl_job *job)
+static sl_lane *lane_of(sl_machine *m, sl_pool *pool)
 {
     int l = 0;
     while (l < m->lane_count && m->lanes[l].pool != pool)
@@ -70,10 +71,15 @@ void sl_machine_submit(sl_machine *m, sl_pool *pool, sl_job *job)
         m->lanes = must_grow(m->lanes, ++m->lane_count, sizeof *m->lanes);
         m->lanes[l] = (sl_lane){.pool = pool};
     }
-    sl_lane *lane = &m->lanes[l];
+    return &m->lanes[l];
+}
+
+void sl_machine_submit(sl_machine *m, sl_pool *pool, sl_job *job)
+{
+    sl_lane *lane = lane_of(m, pool);
     job->begin = m->caller + delay(m, 0);
     if (has_sleeper(m, lane)) {
-        job->begin += sl_machine_model(m)->wake_us * US;
+        job->begin += sl_model_wake_seconds(sl_machine_model(m), m->caller - lane->worked);
         m->caller += sl_machine_model(m)->submit_us * US;
     }
     job->next = NULL;
@@ -294,7 +300,7 @@ static void finish(sl_machine *m, const sl_activity *a, double time)
         a->stream->past.ended = time;
         a->stream->past.engine = a->uses;
     } else {
-        a->job->end = time;
+        a->job->end = lane_of(m, a->pool)->worked = time;
         if (atomic_fetch_sub(a->job->unfinished, 1) == 1)
             m->news = m->rung = true;
     }

@@ -30,7 +30,7 @@ typedef struct {
 
     bool in_job;        /* the caller is a pool's thread */
     sl_ticket blocked;  /* what that thread cannot return before */
-    double driver_free; /* when the calls that such threads have made are all served */
+    double driver_free; /* when the calls that all threads have made are served */
 
     sl_activity *running;
     int running_count, running_room;

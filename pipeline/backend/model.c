@@ -1,5 +1,6 @@
 #include "backend/model.h"
 
+#include <math.h>
 #include <strings.h>
 
 #define AT(field) offsetof(sl_model, field)
@@ -39,6 +40,7 @@ const sl_model_key sl_model_keys[] = {
     {"write_gbps", SL_MODEL_AMOUNT, AT(write_gbps)},
     {"compute_gbps", SL_MODEL_AMOUNT, AT(compute_gbps)},
     {"submit_us", SL_MODEL_TIME, AT(submit_us)},
+    {"quick_wake_us", SL_MODEL_TIME, AT(quick_wake_us)},
     {"wake_us", SL_MODEL_TIME, AT(wake_us)},
     {"spin_us", SL_MODEL_TIME, AT(spin_us)},
     {"nap_us", SL_MODEL_TIME, AT(nap_us)},
@@ -83,7 +85,8 @@ static const sl_model current = {
     .write_gbps = 2.5,
     .compute_gbps = 8,
     .submit_us = 2,
-    .wake_us = 10,
+    .quick_wake_us = 10,
+    .wake_us = 25,
     .spin_us = 100,
     .nap_us = 20,
     .nap_share = 0.125,
@@ -126,7 +129,8 @@ static const sl_model early = {
     .write_gbps = 2,
     .compute_gbps = 3,
     .submit_us = 2,
-    .wake_us = 10,
+    .quick_wake_us = 10,
+    .wake_us = 25,
     .spin_us = 100,
     .nap_us = 20,
     .nap_share = 0.125,
@@ -138,6 +142,14 @@ double sl_model_value(const sl_model *model, const sl_model_key *key)
     if (key->type == SL_MODEL_SWITCH)
         return *(const bool *)field;
     return key->type == SL_MODEL_COUNT ? *(const int *)field : *(const double *)field;
+}
+
+double sl_model_wake_seconds(const sl_model *model, double slept_seconds)
+{
+    const double depth =
+        (slept_seconds - SL_SHORT_SLEEP_SECONDS) / (SL_LONG_SLEEP_SECONDS - SL_SHORT_SLEEP_SECONDS);
+    const double more_us = (model->wake_us - model->quick_wake_us) * fmin(fmax(depth, 0), 1);
+    return 1e-6 * (model->quick_wake_us + more_us);
 }
 
 sl_status sl_model_find(const char *name, sl_model *model, sl_error *err)

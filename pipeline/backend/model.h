@@ -26,8 +26,12 @@ typedef struct {
 
     int cores;
     double read_gbps, all_reads_gbps, write_gbps, compute_gbps;
-    double submit_us, wake_us, spin_us, nap_us, nap_share;
+    double submit_us, quick_wake_us, wake_us, spin_us, nap_us, nap_share;
 } sl_model;
+
+/* The sleeps after which a thread takes `quick_wake_us` and `wake_us` to wake. */
+#define SL_SHORT_SLEEP_SECONDS 50e-6
+#define SL_LONG_SLEEP_SECONDS 400e-6
 
 typedef enum { SL_MODEL_AMOUNT, SL_MODEL_TIME, SL_MODEL_COUNT, SL_MODEL_SWITCH } sl_model_type;
 
@@ -39,6 +43,8 @@ typedef struct {
 
 extern const sl_model_key sl_model_keys[];
 double sl_model_value(const sl_model *model, const sl_model_key *key);
+
+double sl_model_wake_seconds(const sl_model *model, double slept_seconds);
 
 /* `name` is "current", "early", the path of a saved model, or NULL for "current". */
 sl_status sl_model_find(const char *name, sl_model *model, sl_error *err);

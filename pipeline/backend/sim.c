@@ -28,17 +28,15 @@ static double call_us(const sl_model *model, const sl_item *item)
     }
 }
 
-/* Threads take turns in the driver, for the part of each call that a launch has there. */
-static void charge_call(sl_machine *m, const sl_item *item)
+/* Threads take turns in the driver, each call for the share of its time that a launch is there. */
+static void charge_call(sl_machine *m, double us)
 {
     const sl_model *model = sl_machine_model(m);
-    const double us = call_us(model, item);
+    const double share = model->launch_us > 0 ? model->shared_call_us / model->launch_us : 0;
+    m->driver_free = fmax(m->driver_free, m->now) + share * us * US;
     m->caller += us * US;
-    if (m->in_job && model->launch_us > 0) {
-        m->driver_free =
-            fmax(m->driver_free, m->now) + us / model->launch_us * model->shared_call_us * US;
+    if (m->in_job)
         m->caller = fmax(m->caller, m->driver_free);
-    }
 }
 
 static void pushed(sl_queues *q, sl_stream *stream, sl_item *item)
@@ -46,7 +44,7 @@ static void pushed(sl_queues *q, sl_stream *stream, sl_item *item)
     (void)stream;
     sl_machine *m = (sl_machine *)q;
     if (!item->replayed)
-        charge_call(m, item);
+        charge_call(m, call_us(sl_machine_model(m), item));
     item->issued =
         m->caller + (sl_item_is_work(item) ? sl_machine_model(m)->round_trip_us * US : 0);
 }
@@ -89,7 +87,7 @@ static sl_status sim_query(sl_backend *b, sl_event *event, bool *done, sl_error 
     sl_machine *m = (sl_machine *)b;
     catch_up(m, m->caller);
     SL_TRY(sl_queues_query(b, event, done, err));
-    m->caller += (*done ? b->model.passed_query_us : b->model.query_us) * US;
+    charge_call(m, *done ? b->model.passed_query_us : b->model.query_us);
     return SL_OK;
 }
 
@@ -104,12 +102,13 @@ static void run_until(sl_machine *m, const bool *flag, double until)
 /* Only a job's bell ends a nap early, and waking takes time. */
 static void nap(sl_machine *m, double seconds)
 {
-    const double until = m->caller + seconds;
+    const double start = m->caller, until = start + seconds;
     catch_up(m, m->caller);
     if (!m->rung) {
         run_until(m, &m->rung, until);
         if (m->rung)
-            m->caller = fmin(m->caller + sl_machine_model(m)->wake_us * US, until);
+            m->caller = fmin(
+                m->caller + sl_model_wake_seconds(sl_machine_model(m), m->caller - start), until);
         else if (isinf(until))
             sl_real_sleep(&m->queues.backend); /* for a live source, which is read in real time */
     }

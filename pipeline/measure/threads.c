@@ -7,8 +7,6 @@
 
 enum { LAUNCHES = 128, ERRANDS = 8, ROUNDS = 3, PAGEABLE_BYTES = 8 << 20 };
 
-/* A thread is quicker to wake if it has only just dozed off. Between batches it has not. */
-#define REST_SECONDS 400e-6
 #define LONG_WAIT_US 2000.0
 
 /* How long the scheduler naps once it has waited for the device this long. */
@@ -57,9 +55,14 @@ static void do_nothing(sl_job *job)
     (void)job;
 }
 
-static void rest(sl_rig *rig)
+typedef struct {
+    sl_pool *pool; /* of one thread */
+    double seconds;
+} sleeper;
+
+static void let_sleep(sl_rig *rig, const sleeper *s)
 {
-    static const sl_node node = {.name = "measure", .cost = {REST_SECONDS, 1}};
+    const sl_node node = {.name = "measure", .cost = {s->seconds, 1}};
     sl_rig_hold(rig, &node);
     sl_rig_await(rig, 0);
 }
@@ -71,25 +74,27 @@ static void take_time(sl_job *job)
 }
 
 /* Two threads wake: the pool's, and then the caller. A mean, as a run pays for the slow ones. */
-static double wake_trial(sl_rig *rig, const void *pool)
+static double wake_trial(sl_rig *rig, const void *context)
 {
-    const sl_job job = {take_time, .kind = SL_JOB_ISSUE, .seconds = REST_SECONDS};
+    const sleeper *s = context;
+    const sl_job job = {take_time, .kind = SL_JOB_ISSUE, .seconds = s->seconds};
     double seconds = 0;
     for (int errand = 0; errand < ERRANDS; errand++) {
-        rest(rig);
-        seconds += sl_rig_run_jobs(rig, *(sl_pool *const *)pool, job, NULL) - job.seconds;
+        let_sleep(rig, s);
+        seconds += sl_rig_run_jobs(rig, s->pool, job, NULL) - job.seconds;
     }
     return seconds / (2 * ERRANDS);
 }
 
-static double submit_trial(sl_rig *rig, const void *pool)
+static double submit_trial(sl_rig *rig, const void *context)
 {
+    const sleeper *s = context;
     sl_backend *b = rig->backend;
     atomic_int unfinished = 1;
     sl_job job = {do_nothing, &unfinished, .kind = SL_JOB_ISSUE};
-    rest(rig);
+    let_sleep(rig, s);
     const double start = sl_rig_now(rig);
-    b->calls->submit(b, *(sl_pool *const *)pool, &job);
+    b->calls->submit(b, s->pool, &job);
     const double seconds = sl_rig_now(rig) - start;
     while (atomic_load(&unfinished) > 0)
         b->calls->idle(b, 0, false);
@@ -137,8 +142,10 @@ void sl_measure_threads(sl_rig *rig, sl_model *m)
         sl_pool_create(1, &rig->backend->bell, &one, rig->err) == SL_OK &&
         sl_pool_create(SL_RIG_STREAMS, &rig->backend->bell, &many, rig->err) == SL_OK) {
         measure_naps(rig, m);
-        m->submit_us = 1e6 * sl_rig_median(rig, 31, submit_trial, &one);
-        m->wake_us = 1e6 * sl_rig_median(rig, 9, wake_trial, &one);
+        const sleeper light = {one, SL_SHORT_SLEEP_SECONDS}, deep = {one, SL_LONG_SLEEP_SECONDS};
+        m->submit_us = 1e6 * sl_rig_median(rig, 31, submit_trial, &light);
+        m->quick_wake_us = 1e6 * sl_rig_median(rig, 9, wake_trial, &light);
+        m->wake_us = 1e6 * sl_rig_median(rig, 9, wake_trial, &deep);
         const double launches_us =
             1e6 * sl_rig_median(rig, 9, crowd_trial, &(crowd){many, launch_many});
         m->shared_call_us = fmax(0, launches_us - 2 * m->wake_us) / (SL_RIG_STREAMS * LAUNCHES);
