@@ -1,10 +1,10 @@
 #include "core/histogram.h"
 
 #include "core/byte_counts.h"
+#include "core/histogram_field.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 /* Fewer bytes than this do not repay setting up tables for them. */
 enum { FEWEST_TABLED_BYTES = 1024 };
@@ -12,7 +12,7 @@ enum { FEWEST_TABLED_BYTES = 1024 };
 histogram_batch sl_histogram_batch(const sl_work *work)
 {
     const histogram_options *o = work->options;
-    const int64_t each = sl_edge_elements(work->node->in[0]);
+    const int64_t each = work->node->in[0]->fields > 0 ? 1 : sl_edge_elements(work->node->in[0]);
     const int64_t frames = work->steps;
     const int64_t longest = o->over == SL_ALL ? frames : sl_min(o->over, frames);
     const int64_t first = o->over == SL_ALL ? frames : sl_min(o->over - work->pending, frames);
@@ -69,8 +69,7 @@ static void part_cpu(const sl_work *work)
     const size_t size = sl_type_bytes(type);
     for (int64_t group = 0; group < batch.groups; group++) {
         const histogram_row row = histogram_row_of(&batch, group);
-        memset(row.bins, 0, (size_t)row.count * sizeof(int64_t));
-        memset(row.outside, 0, HISTOGRAM_OUTSIDE * sizeof(int64_t));
+        histogram_clear_row(row);
         const int64_t start = histogram_start(&batch, group);
         const int64_t count = histogram_start(&batch, group + 1) - start;
         if (count == 0)
@@ -83,7 +82,7 @@ static void part_cpu(const sl_work *work)
     }
 }
 
-static void merge_cpu(const sl_work *work)
+void sl_histogram_merge_cpu(const sl_work *work)
 {
     const histogram_batch batch = sl_histogram_batch(work);
     for (int32_t cell = 0; cell < batch.out.count + HISTOGRAM_OUTSIDE; cell++)
@@ -97,7 +96,7 @@ static const sl_op frame_ops[] = {
 
 static const sl_op group_ops[] = {
     {"part", 0, part_cpu, SL_IF_CUDA(sl_histogram_part_cuda)},
-    {"merge", SL_OP_STATE, merge_cpu, SL_IF_CUDA(sl_histogram_merge_cuda)},
+    {"merge", SL_OP_STATE, sl_histogram_merge_cpu, SL_IF_CUDA(sl_histogram_merge_cuda)},
     {0},
 };
 
@@ -129,7 +128,15 @@ static bool edges_rise(const histogram_bins *b)
 static sl_status histogram_shape(sl_node *node, sl_error *err)
 {
     histogram_options *o = node->options;
-    const sl_type type = node->in[0]->type;
+    o->column.type = node->in[0]->type;
+    if (o->over == 1)
+        node->ops = frame_ops;
+    else
+        node->step.group = o->over;
+    if ((o->field || node->in[0]->fields > 0) && sl_histogram_field_shape(node, err) != SL_OK)
+        return err->status;
+
+    const sl_type type = o->column.type;
     if (sl_type_is_complex(type))
         return sl_refuse(err, node, "needs real numbers, not %s; put 'power' before it",
                          sl_type_name(type));
@@ -152,10 +159,6 @@ static sl_status histogram_shape(sl_node *node, sl_error *err)
     node->out[1] = node->out[0];
     node->out[1].shape.size[0] = HISTOGRAM_OUTSIDE;
     node->state_bytes = histogram_open_bytes(o);
-    if (o->over == 1)
-        node->ops = frame_ops;
-    else
-        node->step.group = o->over;
     return SL_OK;
 }
 
@@ -187,6 +190,10 @@ static const sl_option histogram_option_table[] = {
      .most = 0x1p62,
      .words = (const char *const[]){"all", NULL},
      .help = "how many frames each histogram counts; a short last group counts too"},
+    {.name = "field",
+     .type = SL_OPTION_TEXT,
+     .offset = offsetof(histogram_options, field),
+     .help = "if the input is a list, the column to count, named as in its CSV"},
     {0},
 };
 
@@ -209,6 +216,7 @@ const sl_stage sl_stage_histogram = {
     .options_bytes = sizeof(histogram_options),
     .shape = histogram_shape,
     .ops = group_ops,
+    .takes_lists = true,
     .takes_cuts = true,
     .fusion = &sl_histogram_fusion,
     .scratch_bytes = histogram_scratch_bytes,

@@ -18,6 +18,8 @@ static const char *obstacle(const sl_node *node, const sl_rows *rows)
 {
     (void)rows;
     const histogram_options *o = node->options;
+    if (node->in[0]->fields > 0)
+        return "it counts a list";
     if (node->streams)
         return "on its own it counts many files in one batch";
     if (o->bins + HISTOGRAM_OUTSIDE > HISTOGRAM_SHARED_CELLS)

@@ -126,3 +126,56 @@ def test_the_bytes_of_a_real_text_are_counted(slipstream, data):
 def test_what_cannot_be_counted_is_refused(host, to, options, message):
     config = f"[generate]\nto = {to}\nframes = 9\n[histogram]\n{options}\n[discard]\n"
     assert message in host.run(config, status=2).stderr
+
+
+FIELD = "[read]\n[compact]\nabove = 0\n[histogram]\n"
+
+
+@pytest.mark.parametrize("batch", [1, 7, "auto"])
+@pytest.mark.parametrize(
+    "dtype, shape", [("f4", (300,)), ("i1", (40, 33)), ("f8", (23, 5, 7)), ("u2", (9, 150, 301))]
+)
+def test_a_field_of_a_list_is_counted(slipstream, dtype, shape, batch):
+    x = np.random.default_rng(2).integers(-50, 100, shape).clip(0 if dtype == "u2" else None)
+    x = x.astype(dtype)
+    x[3:6] = 0
+    where = np.nonzero(x > 0)
+    names = ["frame", *[[], ["index"], ["y", "x"]][x.ndim - 1]]
+    columns = dict(zip(names, where, strict=True)) | {"value": x[where]}
+    cases = [(name, over, 16) for name in columns for over in (1, 4, "all")] + [("value", 2, 9000)]
+    config = "[read]\n[compact]\nabove = 0\n" + "".join(
+        f"[h{i}]\ntype = histogram\nfrom = compact\nfield = {name}\nover = {over}\n"
+        f"bins = {bins}\nrange = 2, 66\n"
+        for i, (name, over, bins) in enumerate(cases)
+    )
+    ports = [f"h{i}{port}" for i in range(len(cases)) for port in ("", ".outside")]
+    results = slipstream.compute(config, {"read": x}, ports, "--batch", batch)
+    for i, (name, over, bins) in enumerate(cases):
+        step = len(x) if over == "all" else over
+        groups = [columns[name][where[0] // step == g] for g in range(-(-len(x) // step))]
+        counts = [np.histogram(g.astype("f8"), bins, (2, 66))[0] for g in groups]
+        np.testing.assert_array_equal(results[2 * i], counts, f"{name} over {over}")
+        outside = [[(g < 2).sum(), (g > 66).sum(), 0] for g in groups]
+        np.testing.assert_array_equal(results[2 * i + 1], outside, f"{name} over {over}")
+
+
+def test_the_records_of_a_counted_list_stay_on_the_device(host):
+    config = FIELD.replace("[read]", "[generate]\nshape = 99\nframes = 9")
+    config += "field = index\nrange = 0, 99\n[write]\npath = h.npy\n"
+    plan = host.call("check", host.config(config), "--device", "sim").stdout.decode()
+    assert "download histogram" in plan
+    assert "download compact" not in plan
+
+
+@pytest.mark.parametrize(
+    "config, message",
+    [
+        (FIELD, "needs 'field = NAME' to count a list; its columns are frame, index, value"),
+        (FIELD + "field = valeu\n", "no column 'valeu'; it has frame, index, value"),
+        (FIELD + "field = Value\n", "needs 'range = low, high' to count f32"),
+        ("[read]\n[histogram]\nfield = value\n", "names a column of a list, but the input is f32"),
+    ],
+)
+def test_a_field_that_does_not_fit_is_refused(host, config, message):
+    np.save(host.folder / "x.npy", np.ones((2, 3), "f4"))
+    assert message in host.run(config, "-i", "x.npy", "-o", "histogram=h.npy", status=2).stderr
