@@ -172,6 +172,7 @@ static sl_status hold_contest(referee *r, sl_contest *contest, sl_error *err)
     const sl_client *client = r->params.client;
     contest->mute.stop = client ? client->stop : NULL;
     r->params.client = &contest->mute;
+    r->params.tries_schedules = true;
     SL_TRY(set_terms(r, contest, err));
     for (int n = 0; n < SL_ENTRANTS; contest->count = ++n) {
         sl_entrant *e = &contest->entrants[n];

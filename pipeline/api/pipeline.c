@@ -61,6 +61,15 @@ sl_status sl_pipeline_load(const sl_pipeline_params *params, sl_pipeline **pipel
     return SL_OK;
 }
 
+/* A bound for what the user has asked for. `auto` keeps within the usual number. */
+static int most_streams(const sl_pipeline *p)
+{
+    bool by_node = p->settings.schedule == SL_SCHEDULE_STAGES || p->params.tries_schedules;
+    for (int n = 0; n < p->graph->count; n++)
+        by_node |= p->graph->vertices[n]->stream != NULL;
+    return (int)sl_max(p->settings.depth, by_node ? p->graph->count : 0);
+}
+
 sl_status sl_pipeline_plan(sl_pipeline *pipeline, sl_error *err)
 {
     const double start = sl_now();
@@ -68,6 +77,7 @@ sl_status sl_pipeline_plan(sl_pipeline *pipeline, sl_error *err)
     const sl_backend_params device = {
         .device = settings->device,
         .threads = settings->threads == SL_AUTO ? 0 : (int)settings->threads,
+        .streams = most_streams(pipeline),
         .seed = pipeline->params.seed,
         .model = pipeline->params.model,
     };

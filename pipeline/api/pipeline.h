@@ -23,6 +23,7 @@ typedef struct {
     const sl_client *client;
     const sl_stage *const *stages; /* in place of the built-in ones; ends with NULL */
     bool without_code, without_sinks;
+    bool tries_schedules; /* others will follow in this process, so the device is opened for any */
 } sl_pipeline_params;
 
 typedef struct {

@@ -108,10 +108,21 @@ static sl_status take_ceilings(sl_backend *b, const char *model, sl_error *err)
     return SL_OK;
 }
 
+/* Only the first call in a process counts. Each queue adds some 20 ms to starting CUDA. */
+static void ask_for_queues(int streams)
+{
+    enum { MOST_QUEUES = 32 };
+    char count[16];
+    snprintf(count, sizeof count, "%d", (int)sl_min(streams, MOST_QUEUES));
+    if (streams > SL_USUAL_STREAMS)
+        setenv("CUDA_DEVICE_MAX_CONNECTIONS", count, 0);
+}
+
 sl_status sl_backend_open(const sl_backend_params *params, sl_backend **backend, sl_error *err)
 {
     const int workers = params->threads > 0 ? params->threads : sl_core_count();
     *backend = NULL;
+    ask_for_queues(params->streams);
     const sl_status status = open_by_name(params, workers, backend, err);
     assert(status != SL_OK || *backend);
     if (status != SL_OK || take_ceilings(*backend, params->model, err) != SL_OK) {

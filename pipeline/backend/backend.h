@@ -12,6 +12,9 @@ typedef struct sl_recording sl_recording; /* a CUDA graph */
 
 #define SL_ALIGNMENT 256
 
+/* Streams beyond these share hardware queues, unless they are asked for before CUDA starts. */
+#define SL_USUAL_STREAMS 8
+
 typedef enum { SL_PAGEABLE, SL_PINNED, SL_ON_DEVICE } sl_memory;
 
 typedef struct {
@@ -105,6 +108,7 @@ struct sl_backend {
 typedef struct {
     const char *device; /* auto, cpu, sim, cuda or cuda:N */
     int threads;        /* 0 for one a core */
+    int streams;        /* that the run may use, if more than SL_USUAL_STREAMS */
     uint64_t seed;      /* sim: not 0 to delay queued work at random */
     const char *model;  /* a model's name or file; NULL for a current GPU */
 } sl_backend_params;

@@ -38,8 +38,8 @@ static void serve_stream(cpu_backend *cpu, sl_stream *stream)
             pthread_cond_signal(&cpu->work);
         pthread_mutex_unlock(&q->mutex);
         sl_item_perform(item);
-        now = sl_now();
         pthread_mutex_lock(&q->mutex);
+        now = sl_now();
         sl_stream_end_work(q, stream);
         if (sl_queues_settle(q, now) || !stream->head)
             sl_bell_ring(&q->backend.bell);

@@ -246,8 +246,6 @@ static const sl_backend_calls cuda_calls = {
 
 int sl_gpu_count(sl_error *why)
 {
-    /* Streams share this many hardware queues, and by default there are only 8. */
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
     int count = 0, driver = 0;
     const cudaError_t code = cudaGetDeviceCount(&count);
     if (code == cudaSuccess && count > 0)

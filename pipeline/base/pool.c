@@ -62,16 +62,34 @@ struct sl_pool {
     pthread_cond_t work;
     sl_job *head, *tail;
     bool closing;
+    atomic_bool eager;
+    atomic_bool awaited; /* one thread is spinning, and will take the next job unasked */
     sl_bell *bell;
     atomic_int numbered;
     int count;
     pthread_t threads[];
 };
 
+/* Waking a thread costs the waker a few microseconds, as much as a launch. */
+#define SPIN_SECONDS 100e-6
+
+/* Called with the mutex, and returns with it. */
+static void spin_for_job(sl_pool *pool)
+{
+    pool->awaited = true;
+    pthread_mutex_unlock(&pool->mutex);
+    for (const double end = sl_now() + SPIN_SECONDS; pool->awaited && sl_now() < end;)
+        continue;
+    pthread_mutex_lock(&pool->mutex);
+    pool->awaited = false;
+}
+
 /* Blocks until there is a job. NULL means that the pool is closing. */
 static sl_job *take_job(sl_pool *pool)
 {
     pthread_mutex_lock(&pool->mutex);
+    if (!pool->head && pool->eager && !pool->awaited)
+        spin_for_job(pool);
     while (!pool->head && !pool->closing)
         pthread_cond_wait(&pool->work, &pool->mutex);
     sl_job *job = pool->head;
@@ -131,7 +149,13 @@ void sl_pool_submit(sl_pool *pool, sl_job *job)
     *(pool->head ? &pool->tail->next : &pool->head) = job;
     pool->tail = job;
     pthread_mutex_unlock(&pool->mutex);
-    pthread_cond_signal(&pool->work);
+    if (!atomic_exchange(&pool->awaited, false))
+        pthread_cond_signal(&pool->work);
+}
+
+void sl_pool_make_eager(sl_pool *pool)
+{
+    pool->eager = true;
 }
 
 int sl_pool_threads(const sl_pool *pool)

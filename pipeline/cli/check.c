@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "cli/documents.h"
 #include "report/columns.h"
 #include "report/json.h"
 #include "report/plan.h"
@@ -46,9 +47,7 @@ static sl_status show_drop(sl_plan *plan, int wait, bool as_text, json_t *json, 
 
 static sl_status check_loaded(const sl_arguments *arguments, sl_pipeline *pipeline, sl_error *err)
 {
-    const char *report = sl_argument(arguments, SL_FLAG_REPORT);
-    if (report)
-        SL_TRY(sl_graph_check_output(pipeline->graph, "--report", report, err));
+    SL_TRY(sl_documents_check(arguments, pipeline->graph, err));
     SL_TRY(sl_pipeline_plan(pipeline, err));
     int wait;
     SL_TRY(sl_wait_to_drop(arguments, pipeline->plan, &wait, err));

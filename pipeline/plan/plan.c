@@ -8,6 +8,19 @@ static void (*const schedules[SL_SCHEDULE_COUNT])(sl_plan *) = {
     [SL_SCHEDULE_STAGES] = sl_schedule_stages, [SL_SCHEDULE_GRAPH] = sl_schedule_graph,
 };
 
+/* Does the input cross the bus, to so few nodes that each can have a hardware queue? */
+static bool is_short_upload_chain(const sl_plan *plan)
+{
+    int nodes = 0;
+    bool uploads = false;
+    for (const sl_plan_op *op = plan->ops; op < plan->ops + plan->op_count; op++) {
+        uploads |= op->action == SL_DO_UPLOAD;
+        nodes +=
+            op->op && !op->on_host && op->op == plan->graph->vertices[op->owner.node]->node.ops;
+    }
+    return uploads && nodes + 2 <= SL_USUAL_STREAMS;
+}
+
 static sl_schedule pick_schedule(const sl_plan *plan)
 {
     bool named = false, live = false;
@@ -22,6 +35,8 @@ static sl_schedule pick_schedule(const sl_plan *plan)
         return (sl_schedule){SL_SCHEDULE_SLOTS, .reason = "a batch then stays on one core"};
     if (sl_plan_is_small(plan) && !live)
         return (sl_schedule){SL_SCHEDULE_GRAPH, .reason = "batches are small, so launches count"};
+    if (!live && is_short_upload_chain(plan))
+        return (sl_schedule){SL_SCHEDULE_STAGES, .reason = "uploads on one stream fill the bus"};
     return (sl_schedule){SL_SCHEDULE_SLOTS, .reason = "it needs the fewest events"};
 }
 

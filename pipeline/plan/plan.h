@@ -160,6 +160,8 @@ static inline bool sl_source_is_live(const sl_node *node)
  * if that repeats, enough of it again that no batch has to wrap. */
 int64_t sl_plan_preload_frames(const sl_plan *plan, sl_link edge, int64_t frames);
 
+bool sl_plan_is_small(const sl_plan *plan); /* a batch costs more to issue than to do */
+
 /* The bytes that all slots together take on one side. */
 size_t sl_plan_bytes(const sl_plan *plan, sl_side side);
 /* The side that `memory` limits. */

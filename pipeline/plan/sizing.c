@@ -18,7 +18,7 @@ static const aim for_bus = {16 * MIB, 1024 * MIB};     /* copies reach the bus's
 static const aim for_device = {256 * MIB, 4096 * MIB}; /* kernels dwarf the gaps between them */
 
 /* A small batch spends most of its time on the way, so many must be in flight. */
-enum { DEVICE_DEPTH = 4, READING_DEPTH = 6, SMALL_DEPTH = 12 };
+enum { DEVICE_DEPTH = 4, READING_DEPTH = 6, SMALL_DEPTH = 8 };
 
 #define SMALL_BATCH_BYTES (2 * MIB)
 
@@ -95,6 +95,12 @@ static int64_t first_batch(const sl_plan *plan, const inputs *in, aim wanted)
     if (in->frames < batch)
         return sl_divide_up(in->frames, plan->period) * plan->period;
     return in_whole_periods(plan, batch);
+}
+
+/* Buffers far larger than the whole input would only take long to allocate. */
+static int64_t given_batch(const inputs *in, int64_t batch)
+{
+    return sl_min(batch, sl_max(in->frames, for_bus.input_bytes / sl_max(1, in->frame_bytes) + 1));
 }
 
 bool sl_plan_is_small(const sl_plan *plan)
@@ -203,7 +209,9 @@ sl_status sl_plan_size(sl_plan *plan, const sl_settings *settings, sl_error *err
     const bool auto_batch = settings->batch == SL_AUTO, auto_depth = settings->depth == SL_AUTO;
     plan->period = sl_flow_period(plan->graph);
 
-    SL_TRY(lay_out(plan, auto_batch ? first_batch(plan, &in, wanted) : settings->batch, true, err));
+    const int64_t batch =
+        auto_batch ? first_batch(plan, &in, wanted) : given_batch(&in, settings->batch);
+    SL_TRY(lay_out(plan, batch, true, err));
     for (bool helped = auto_batch;
          helped && plan->batch != plan->period && slot_bytes(plan) > (double)wanted.slot_bytes;)
         SL_TRY(halve(plan, true, &helped, err));

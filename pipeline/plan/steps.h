@@ -10,7 +10,6 @@ sl_status sl_plan_size(sl_plan *plan, const sl_settings *settings, sl_error *err
 /* sharing.c */
 bool sl_files_can_share(const sl_graph *graph);
 int64_t sl_files_per_batch(const sl_graph *graph, int64_t batch);
-bool sl_plan_is_small(const sl_plan *plan); /* a batch costs more to issue than to do */
 
 /* flow.c: for the plan's batch, how many frames each node takes, makes and looks back on. */
 int64_t sl_flow_period(const sl_graph *graph);

@@ -6,6 +6,9 @@
 /* More threads than this read a cached file no faster. */
 enum { MOST_READERS = 16 };
 
+/* With fewer, a thread that spins would take the scheduler's. */
+enum { CORES_TO_SPIN = 6 };
+
 static void link_ops(sl_running *run)
 {
     const sl_plan *plan = run->plan;
@@ -137,8 +140,11 @@ sl_status sl_slots_create(sl_running *run, sl_error *err)
     link_ops(run);
     find_signals(run);
     for (int op = 0; op < plan->op_count; op++) {
-        if (plan->ops[op].on_host)
-            SL_TRY(give_pool(run, op, err));
+        if (!plan->ops[op].on_host)
+            continue;
+        SL_TRY(give_pool(run, op, err));
+        if (plan->target.is_gpu && sl_plan_is_small(plan) && sl_core_count() >= CORES_TO_SPIN)
+            sl_pool_make_eager(run->duties[op].pool);
         if (plan->ops[op].action == SL_DO_WRITE && plan->most_files > 0)
             SL_TRY(give_offsets(run, op, err));
     }

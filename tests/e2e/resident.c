@@ -32,6 +32,7 @@ static int serve(const json_t *request)
 
 int main(void)
 {
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0); /* as many as any command may ask for */
     FILE *requests = fdopen(dup(STDIN_FILENO), "r");
     const int answers = dup(STDOUT_FILENO);
     for (json_t *request; (request = json_loadf(requests, JSON_DISABLE_EOF_CHECK, NULL));) {

@@ -110,8 +110,8 @@ def test_a_trace_has_every_op_in_order_and_changes_no_output(slipstream, noise, 
     assert (slipstream.folder / "out.npy").read_bytes() == expected
 
     report = json.loads((slipstream.folder / "report.json").read_text())
-    # In us: a GPU has its own clock, and a CPU thread may lose its core after it reads the time.
-    skew = {"sim": 0.002, "cpu": 50_000}.get(slipstream.device, 30)
+    # In us: a GPU has its own clock.
+    skew = 30 if slipstream.device.startswith("cuda") else 0.002
     chain = [trace.named(name) for name in ("read", "convert", "power")]
     for earlier, later in pairwise(chain):
         assert [op["batch"] for op in later] == list(range(27))
