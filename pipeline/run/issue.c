@@ -111,7 +111,7 @@ static sl_status issue_body(sl_running *run, const sl_slot *slot, int op, sl_err
 {
     const sl_turn *turn = &slot->turns[op];
     sl_stream *stream = sl_stream_of(run, slot, op);
-    const bool timed = sl_batch_is_timed(run, slot);
+    const bool timed = sl_batch_is_timed(run, slot) && !sl_command_is_empty(&turn->command);
     SL_TRY(issue_waits(run, slot, op, err));
     if (timed)
         SL_TRY(run->calls->record(run->backend, stream, turn->begin, err));
