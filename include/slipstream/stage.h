@@ -203,11 +203,15 @@ typedef struct {
  * With `cuts_bytes`, the one input is taken as bytes, whatever its frames: `look`, which equals
  * `advance`, and in[0].frames count those. A short last step counts too; an empty stream is one.
  * The list of a short step holds as many fewer than `most_records` as the step lacks bytes.
+ *
+ * With `pads`, zeros follow the stream too, and n frames make ceil(n * make / advance) in all. The
+ * zeros are not in memory: in the last batch in[0].frames and out[0].frames may fall short of the
+ * steps. `look` - `lead` is at least `advance`; if it is more, the last batch has a step.
  */
 typedef struct {
     int64_t look, advance, make, lead;
     int64_t group;
-    bool cuts_bytes;
+    bool cuts_bytes, pads;
 } sl_step;
 
 typedef enum { SL_PRELOAD_NO, SL_PRELOAD_HOST, SL_PRELOAD_DEVICE } sl_preload;

@@ -88,7 +88,7 @@ static flow through_reduction(flow in, int64_t group)
 static flow through_steps(flow in, const sl_step *s)
 {
     const int64_t fresh = s->look - s->lead; /* frames that the first step waits for */
-    const int64_t tail = s->cuts_bytes ? sl_max(1, s->look - 1) : 0;
+    const int64_t tail = s->cuts_bytes ? sl_max(1, s->look - 1) : s->pads ? fresh - 1 : 0;
     return (flow){
         .steady = times(sl_divide_up(in.steady, s->advance), s->make),
         .flush = times(sl_divide_up(in.flush + tail, s->advance), s->make),
@@ -116,7 +116,7 @@ static bool same_pace(const sl_vertex *a, const sl_vertex *b, const flow *flows)
     const sl_step *s = &a->node.step, *t = &b->node.step;
     if (a->node.inputs != b->node.inputs || s->group != t->group || s->advance != t->advance ||
         s->make != t->make || s->look - s->lead != t->look - t->lead ||
-        s->cuts_bytes != t->cuts_bytes ||
+        s->cuts_bytes != t->cuts_bytes || s->pads != t->pads ||
         sl_units_per_frame(&a->node) != sl_units_per_frame(&b->node))
         return false;
     for (int i = 0; i < a->node.inputs; i++) {

@@ -26,16 +26,22 @@ static int64_t steps_in(const sl_step *step, int64_t units, bool last)
 {
     if (step->cuts_bytes && last)
         return sl_max(1, sl_divide_up(units, step->advance));
+    if (step->pads && last)
+        return sl_divide_up(units, step->advance);
     const int64_t spare = units + step->lead - step->look;
     return spare < 0 ? 0 : spare / step->advance + 1;
 }
 
-static int64_t made_by(const sl_step *step, int64_t steps, bool last)
+static int64_t made_by(const sl_step *step, int64_t units, bool last)
 {
+    const int64_t steps = steps_in(step, units, last);
     if (step->group == SL_ALL)
         return last && steps > 0;
     if (step->group)
         return last ? sl_divide_up(steps, step->group) : steps / step->group;
+    if (step->pads && last)
+        return units / step->advance * step->make +
+               sl_divide_up(units % step->advance * step->make, step->advance);
     return steps * step->make;
 }
 
@@ -50,9 +56,9 @@ void sl_counts_advance(const sl_graph *graph, int64_t frames, bool last, sl_coun
             c->steps = c->made = frames;
             continue;
         }
-        const int64_t steps = steps_in(&v->node.step, units_so_far(v, counts), last);
-        c->steps = steps - c->steps_before;
-        c->made = made_by(&v->node.step, steps, last) - c->made_before;
+        const int64_t units = units_so_far(v, counts);
+        c->steps = steps_in(&v->node.step, units, last) - c->steps_before;
+        c->made = made_by(&v->node.step, units, last) - c->made_before;
     }
 }
 
