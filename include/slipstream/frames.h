@@ -53,6 +53,10 @@ typedef struct {
     sl_axis axis[SL_MAX_RANK];
     double rate;   /* frames a second; 0 if unknown */
     double center; /* Hz */
+    double start;  /* seconds into the recording at frame 0; the engine passes it on */
+
+    /* What the values are, for labels. Left by `db` and `power`. */
+    bool in_decibels, per_hertz;
 
     int fields;
     sl_field field[SL_MAX_FIELDS];
@@ -60,7 +64,8 @@ typedef struct {
     int64_t most_records; /* in one frame of a list */
     bool is_gzip;         /* a list of bare bytes, each frame a gzip member */
 
-    /* Left by `window` and `fft` for the nodes downstream; zero where they did not run. */
+    /* Left by `window` and `fft` for the nodes downstream; zero where they did not run. A list has
+     * it if its field `index` or `x` counts those bins. */
     struct {
         double sample_rate;
         double taper_sum, taper_square_sum;

@@ -112,8 +112,11 @@ static void settle_pace(sl_vertex *vertex, const sl_graph *graph)
     int64_t take = step.group == SL_ALL ? 1 : step.group ? step.group : step.advance;
     assert(make >= 0 && take > 0);
     reduce(&make, &take);
-    for (int port = 0; port < node->outputs; port++)
+    for (int port = 0; port < node->outputs; port++) {
         node->out[port].rate = node->out[port].rate * (double)make / (double)take;
+        if (node->inputs > 0)
+            node->out[port].start = node->in[0]->start;
+    }
 
     int64_t makes = node->inputs ? input_vertex(vertex, graph, 0)->makes : 1;
     int64_t per = node->inputs ? input_vertex(vertex, graph, 0)->per : 1;

@@ -1,6 +1,7 @@
 #include "core/compact.h"
 
 #include "core/tiles.h"
+#include "signal/fft.h"
 
 #include <string.h>
 
@@ -170,6 +171,10 @@ static sl_status compact_shape(sl_node *node, sl_error *err)
     const sl_edge *in = node->in[0];
     sl_edge *out = &node->out[0];
     *out = (sl_edge){.type = in->type, .rate = in->rate, .most_records = sl_edge_elements(in)};
+    if (sl_edge_is_spectrum(in)) {
+        out->spectrum = in->spectrum;
+        out->center = in->center;
+    }
     if (in->shape.rank == 0) {
         o->layout.place = COMPACT_FRAME;
         out->field[out->fields++] = (sl_field){"frame", SL_I64};

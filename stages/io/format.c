@@ -6,8 +6,6 @@
 #include <string.h>
 #include <strings.h>
 
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 #if SL_HAVE_SNDFILE
 #define WITH_SNDFILE(reading, writing) reading, writing, NULL
 #else
@@ -28,24 +26,26 @@ typedef struct {
 } format_row;
 
 static const format_row formats[] = {
-    {NAMES("u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "f32", "f64", "cu8", "cs8", "cs16",
-           "cf32"),
+    {SL_NAMES("u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "f32", "f64", "cu8", "cs8",
+              "cs16", "cf32"),
      &sl_raw_reading, &sl_raw_writing, NULL},
-    {NAMES("npy"), &sl_npy_reading, &sl_npy_writing, NULL},
-    {NAMES("csv"), NULL, &sl_csv_writing, NULL},
-    {NAMES("wav"), &sl_audio_reading, &sl_wav_writing, NULL},
-    {NAMES("flac", "ogg", "oga", "opus", "aiff", "aif", "au", "caf", "w64"),
+    {SL_NAMES("npy"), &sl_npy_reading, &sl_npy_writing, NULL},
+    {SL_NAMES("csv"), NULL, &sl_table_writing, NULL},
+    {SL_NAMES("jsonl"), NULL, &sl_table_writing, NULL},
+    {SL_NAMES("wav"), &sl_audio_reading, &sl_wav_writing, NULL},
+    {SL_NAMES("flac", "ogg", "oga", "opus", "aiff", "aif", "au", "caf", "w64"),
      WITH_SNDFILE(&sl_audio_reading, &sl_sndfile_writing)},
-    {NAMES("mp3"), WITH_SNDFILE(&sl_audio_reading, NULL)},
-    {NAMES("png"), WITH_PNG(&sl_png_reading, &sl_png_writing)},
-    {NAMES("y4m"), &sl_y4m_reading, &sl_y4m_writing, NULL},
-    {NAMES("mp4", "m4v", "mov", "mkv", "webm", "avi", "flv", "mpg", "mpeg", "ts", "ogv", "h264",
-           "hevc"),
+    {SL_NAMES("mp3"), WITH_SNDFILE(&sl_audio_reading, NULL)},
+    {SL_NAMES("png"), WITH_PNG(&sl_png_reading, &sl_png_writing)},
+    {SL_NAMES("svg"), WITH_PNG(NULL, &sl_svg_writing)},
+    {SL_NAMES("y4m"), &sl_y4m_reading, &sl_y4m_writing, NULL},
+    {SL_NAMES("mp4", "m4v", "mov", "mkv", "webm", "avi", "flv", "mpg", "mpeg", "ts", "ogv", "h264",
+              "hevc"),
      &sl_ffmpeg_reading, &sl_ffmpeg_writing, NULL},
-    {NAMES("gz"), NULL, &sl_gzip_writing, NULL},
+    {SL_NAMES("gz"), NULL, &sl_gzip_writing, NULL},
 };
 
-enum { ROWS = sizeof formats / sizeof *formats, MOST_NAMES = 64, NAME_BYTES = 16 };
+enum { ROWS = sizeof formats / sizeof *formats, MOST_NAMES = 96, NAME_BYTES = 16 };
 
 const char *sl_path_extension(const char *path)
 {

@@ -5,6 +5,8 @@
 #include "io/input.h"
 #include "io/output.h"
 
+#define SL_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 /* ---- Reading --------------------------------------------------------------------------------- */
 
 #define SL_CHANNEL_MIX INT64_C(-1)
@@ -76,9 +78,20 @@ sl_status sl_read_each_frame(const sl_reader *reader, sl_read *request, sl_frame
 
 typedef enum { SL_BITS_16, SL_BITS_24, SL_BITS_FLOAT } sl_audio_bits;
 
+typedef enum { SL_TIME_DOWN, SL_TIME_ACROSS } sl_time_way;
+
+typedef struct {
+    const char *title, *label;
+    double range[2]; /* zeros unless given */
+    int map;         /* in sl_colormap_names */
+    int time;        /* an sl_time_way */
+} sl_plot_options;
+
 typedef struct {
     const char *path;
     int bits; /* an sl_audio_bits */
+    bool units;
+    sl_plot_options plot;
 } sl_write_options;
 
 typedef struct {
@@ -99,7 +112,8 @@ typedef struct {
 /* All but `write` are optional. */
 typedef struct {
     size_t state_bytes;
-    bool takes_lists, takes_chroma, takes_bits;
+    bool takes_lists, takes_chroma;
+    const char *const *heeds; /* the options of `write`, besides the path and the format */
     sl_status (*shape)(sl_writer *writer, sl_error *err);
     sl_status (*open)(sl_writer *writer, sl_error *err);  /* writes nothing yet */
     sl_status (*start)(sl_writer *writer, sl_error *err); /* once, even if no frames follow */
@@ -127,7 +141,8 @@ bool sl_path_is_gzip(const char *path);
 
 extern const sl_reading sl_raw_reading, sl_npy_reading, sl_audio_reading, sl_y4m_reading,
     sl_png_reading, sl_ffmpeg_reading;
-extern const sl_writing sl_raw_writing, sl_gzip_writing, sl_npy_writing, sl_csv_writing,
-    sl_wav_writing, sl_sndfile_writing, sl_y4m_writing, sl_png_writing, sl_ffmpeg_writing;
+extern const sl_writing sl_raw_writing, sl_gzip_writing, sl_npy_writing, sl_table_writing,
+    sl_svg_writing, sl_wav_writing, sl_sndfile_writing, sl_y4m_writing, sl_png_writing,
+    sl_ffmpeg_writing;
 
 #endif

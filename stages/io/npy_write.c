@@ -53,11 +53,15 @@ static void set_rows(npy_writer *npy, int64_t rows)
 
 static sl_status npy_shape(sl_writer *writer, sl_error *err)
 {
-    (void)err;
     const sl_edge *edge = writer->node->in[0];
     npy_writer *npy = writer->state;
     writer->patches = true;
     npy->columns = sl_list_columns(edge);
+    if (writer->options->units && edge->fields == 0)
+        return sl_refuse_option(err, writer->node, "units",
+                                "npy has columns only for a list; write these frames as csv");
+    if (writer->options->units && sl_columns_add_units(&npy->columns, writer->node, err) != SL_OK)
+        return err->status;
     npy->row_bytes = edge->fields ? sizeof(int64_t) + npy->columns.bytes : sl_edge_bytes(edge);
 
     char *end = stpcpy(npy->header + PREFIX_BYTES, "{'descr': ");
@@ -99,6 +103,7 @@ static sl_status npy_write(sl_writer *writer, const sl_work *work, sl_error *err
 const sl_writing sl_npy_writing = {
     .state_bytes = sizeof(npy_writer),
     .takes_lists = true,
+    .heeds = SL_NAMES("units"),
     .shape = npy_shape,
     .start = npy_start,
     .write = npy_write,

@@ -157,6 +157,12 @@ void sl_output_cut(sl_output *out, int64_t bytes)
     }
 }
 
+void sl_output_remove(const sl_output *out)
+{
+    if (out->is_named_file && out->begun)
+        unlink(out->name);
+}
+
 sl_status sl_output_close(sl_output *out, sl_error *err)
 {
     bool failed = out->is_open && close(out->fd) != 0 && errno != EINTR;

@@ -88,8 +88,8 @@ static sl_status encode(sl_writer *writer, const sl_picture *picture, sl_rows *r
     sl_status status = pictures->encode(&writer->output, picture, rows, err);
     if (status == SL_OK)
         pictures->pictures++;
-    else if (writer->output.is_named_file && writer->output.begun)
-        unlink(writer->output.name);
+    else
+        sl_output_remove(&writer->output);
     return status;
 }
 

@@ -179,7 +179,7 @@ static sl_status sound_finish(sl_writer *writer, sl_error *err)
 
 const sl_writing sl_sndfile_writing = {
     .state_bytes = sizeof(sound_writer),
-    .takes_bits = true,
+    .heeds = SL_NAMES("bits"),
     .shape = sound_shape,
     .start = sound_start,
     .write = sound_write,

@@ -124,7 +124,7 @@ static sl_status wav_finish(sl_writer *writer, sl_error *err)
 
 const sl_writing sl_wav_writing = {
     .state_bytes = sizeof(wav_writer),
-    .takes_bits = true,
+    .heeds = SL_NAMES("bits"),
     .shape = wav_shape,
     .start = wav_start,
     .write = wav_write,

@@ -1,4 +1,5 @@
 /* The `write` stage: its options, and what is the same for every format. */
+#include "image/colormap.h"
 #include "io/format.h"
 #include "io/output_names.h"
 
@@ -20,6 +21,8 @@ typedef struct {
     enum { WAITING, STARTED, BROKEN } progress;
 } write_options;
 
+enum { COMMON_OPTIONS = 2 }; /* the rest are for some formats only */
+
 static const sl_option write_option_table[] = {
     {.name = "path",
      .type = SL_OPTION_TEXT,
@@ -36,6 +39,35 @@ static const sl_option write_option_table[] = {
      .preset = "16",
      .words = (const char *const[]){"16", "24", "float", NULL},
      .help = "of each audio sample"},
+    {.name = "units",
+     .type = SL_OPTION_SWITCH,
+     .offset = offsetof(write_options, file.units),
+     .preset = "no",
+     .help = "of a table: adds the column 'seconds' and, to a list of a spectrum's bins, 'hz'"},
+    {.name = "title",
+     .type = SL_OPTION_TEXT,
+     .offset = offsetof(write_options, file.plot.title),
+     .help = "of a plot"},
+    {.name = "label",
+     .type = SL_OPTION_TEXT,
+     .offset = offsetof(write_options, file.plot.label),
+     .help = "of a plot: what its values are, in place of a name such as 'Power (dB)'"},
+    {.name = "range",
+     .type = SL_OPTION_RANGE,
+     .offset = offsetof(write_options, file.plot.range),
+     .help = "of a plot: the lowest and highest values shown; without it they follow the data"},
+    {.name = "map",
+     .type = SL_OPTION_CHOICE,
+     .offset = offsetof(write_options, file.plot.map),
+     .preset = "viridis",
+     .words = sl_colormap_names,
+     .help = "of a waterfall plot: the colours"},
+    {.name = "time",
+     .type = SL_OPTION_CHOICE,
+     .offset = offsetof(write_options, file.plot.time),
+     .preset = "down",
+     .words = (const char *const[]){"down", "across", NULL},
+     .help = "of a waterfall plot: which way time runs"},
     {0},
 };
 
@@ -47,6 +79,17 @@ static bool takes_bytes_by_default(const char *path)
         return !isatty(STDOUT_FILENO);
     return !sl_path_extension(path) && stat(path, &file) == 0 &&
            (S_ISFIFO(file.st_mode) || S_ISCHR(file.st_mode));
+}
+
+static void warn_of_unheeded(const sl_node *node, const sl_format *format)
+{
+    for (const sl_option *option = write_option_table + COMMON_OPTIONS; option->name; option++) {
+        const char *const *heeded = format->writing->heeds;
+        while (heeded && *heeded && strcmp(*heeded, option->name) != 0)
+            heeded++;
+        if (sl_option_given(node, option->name) && !(heeded && *heeded))
+            sl_warn(node, "'%s' does nothing to %s", option->name, format->name);
+    }
 }
 
 static sl_status check_inputs(const sl_node *node, sl_error *err)
@@ -61,8 +104,8 @@ static sl_status check_inputs(const sl_node *node, sl_error *err)
             return sl_refuse(err, node, "%s cannot hold a %s; write it as csv or npy",
                              o->format.name, sl_edge_describe(node->in[i]).text);
     }
-    if (sl_option_given(node, "bits") && !writing->takes_bits && !o->writer.repeated)
-        sl_warn(node, "'bits' is for audio, and does nothing to %s", o->format.name);
+    if (!o->writer.repeated)
+        warn_of_unheeded(node, &o->format);
     return SL_OK;
 }
 
@@ -200,8 +243,9 @@ static sl_status write_frames(const sl_work *work, sl_error *err)
 const sl_stage sl_stage_write = {
     .name = "write",
     .help = "Writes frames or lists to a file or a pipe. The extension gives the format: the name "
-            "of the frames' type for raw little-endian values, npy, csv, wav and other audio, y4m "
-            "and other video, or png. After a stop or a failure the file holds what was finished.",
+            "of the frames' type for raw little-endian values, npy, csv, jsonl, sigmf-meta, wav "
+            "and other audio, y4m and other video, png and other pictures, or svg for a plot. "
+            "After a stop or a failure the file holds what was finished.",
     .equals = "numpy.ndarray.tofile, numpy.save, soundfile.write or PIL.Image.Image.save",
     .example = "[generate]\nshape = 4\nframes = 100\n\n[write]\npath = noise.csv\n",
     .role = SL_SINK,

@@ -16,6 +16,7 @@ static const sl_option db_option_table[] = {
 static sl_status db_shape(sl_node *node, sl_error *err)
 {
     const sl_type type = node->in[0]->type;
+    node->out[0].in_decibels = true;
     if (type == SL_F32 || type == SL_F64)
         return SL_OK;
     const char *remedy = type == SL_CF32            ? "'power'"

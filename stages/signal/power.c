@@ -39,6 +39,7 @@ static sl_status power_shape(sl_node *node, sl_error *err)
     o->scale = o->scaling == SCALING_DENSITY
                    ? 1 / (rate * in->spectrum.taper_square_sum)
                    : 1 / (in->spectrum.taper_sum * in->spectrum.taper_sum);
+    node->out[0].per_hertz = o->scaling == SCALING_DENSITY && in->spectrum.sample_rate > 0;
     o->folded_length = in->spectrum.one_sided ? in->spectrum.length : 0;
     return SL_OK;
 }

@@ -1,5 +1,7 @@
 """What the tests of file formats share."""
 
+import re
+import shlex
 import shutil
 import struct
 import subprocess
@@ -85,3 +87,12 @@ def wait_until(condition):
 
 def wait_for_size(path, size):
     wait_until(lambda: path.exists() and path.stat().st_size >= size)
+
+
+def run_as_its_header_says(slipstream, name, recording, *flags):
+    """Runs the command in the header of configs/NAME, with `recording` as the file it names."""
+    config = slipstream.root / "configs" / name
+    command = shlex.split(re.search(r"^#   slipstream (.*)", config.read_text(), re.M)[1])
+    (slipstream.folder / command[command.index("-i") + 1]).symlink_to(recording)
+    assert command[:2] == ["run", f"configs/{name}"]
+    return slipstream.run(config, *command[2:], *flags)
