@@ -150,7 +150,8 @@ typedef struct {
     sl_frames out[SL_MAX_OUTPUTS]; /* 256-byte aligned, with room for the largest batch */
     int64_t steps;                 /* for a reduction, the frames in `in` */
 
-    int64_t first;   /* steps that came before; 0 unless the op is SL_OP_POSITION or a sink's */
+    int64_t first;   /* steps that came before, with those that a live source dropped; 0 unless the
+                        op is SL_OP_POSITION or a sink's */
     int64_t pending; /* frames that earlier batches gave the open group of a reduction; with
                         SL_ALL, 0 unless the op is SL_OP_STATE */
     bool starts;     /* the first step is the first of the stream */
@@ -216,13 +217,18 @@ typedef struct {
 
 typedef enum { SL_PRELOAD_NO, SL_PRELOAD_HOST, SL_PRELOAD_DEVICE } sl_preload;
 
-/* What `shape` says of a source. The engine does the repeating and the preloading. */
+typedef enum { SL_OVERRUN_BLOCK, SL_OVERRUN_DROP } sl_overrun;
+
+/* What `shape` says of a source. The engine does the repeating, preloading, pacing and dropping. */
 typedef struct {
     int64_t frames; /* exact if `seekable`; otherwise a guess for the progress line, or 0 */
     bool seekable;  /* `read` takes any position, from several threads at once */
     bool live;      /* frames arrive at their own pace and only once, as from a pipe */
     int64_t repeat; /* 1, more, or SL_FOREVER */
     sl_preload preload;
+    bool paced;         /* its frames are given out at out[0].rate, which makes it as if live */
+    sl_overrun overrun; /* of a live or paced source, when the run falls behind */
+    bool cannot_wait;   /* live, and what is not read at once may be lost, as from UDP */
 } sl_source;
 
 /* Files that are each a stream of their own, in which carries, state and positions start again.
@@ -274,6 +280,8 @@ typedef struct {
 
     int64_t got; /* the answer, valid on failure too; short only if `ended`, live or stopping */
     bool ended;
+    int64_t lost;             /* frames of a live source that are missing just before these */
+    int64_t partial_messages; /* that ended in a part of a frame, which was left out */
 } sl_read;
 
 /* Is the run ending early? A source that waits for input asks at least ten times a second. */
@@ -336,7 +344,7 @@ typedef struct sl_stage {
     sl_status (*prepare)(const sl_node *node, const sl_setup *setup, void **handle, sl_error *err);
     void (*release)(void *handle);
 
-    /* A source, on a reader thread. */
+    /* A source, on a reader thread. It may have an `open` too, for what `check` must not do. */
     sl_status (*read)(const sl_node *node, sl_read *request, sl_error *err);
 
     /*

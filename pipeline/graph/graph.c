@@ -63,7 +63,7 @@ static sl_status append_outline(sl_graph *graph, sl_outline *outline, bool witho
 /* A batch takes as many frames from every source, and a live one decides how many that is. */
 static sl_status check_live_source(const sl_graph *graph, const sl_node *live, sl_error *err)
 {
-    if (live->source.repeat != 1)
+    if (live->source.live && live->source.preload == SL_PRELOAD_NO && live->source.repeat != 1)
         return sl_refuse_option(err, live, "repeat",
                                 "cannot repeat a live input, which arrives only once; add "
                                 "'preload = host' to hold it in memory");
@@ -74,8 +74,8 @@ static sl_status check_live_source(const sl_graph *graph, const sl_node *live, s
         if (other->source.repeat != SL_FOREVER)
             return sl_refuse(err, live,
                              "is live, so every other source must repeat forever; give [%s] "
-                             "'repeat = forever', or give this one 'preload = host'",
-                             other->name);
+                             "'repeat = forever', or give this one '%s'",
+                             other->name, live->source.paced ? "pace = no" : "preload = host");
         if (!other->source.seekable && other->source.preload == SL_PRELOAD_NO)
             return sl_refuse(err, other,
                              "cannot keep pace with the live source [%s], since its input is not "
@@ -89,8 +89,7 @@ static sl_status check_sources(const sl_graph *graph, sl_error *err)
 {
     for (int v = 0; v < graph->count; v++) {
         const sl_node *node = &graph->vertices[v]->node;
-        if (node->source.live && node->source.preload == SL_PRELOAD_NO &&
-            check_live_source(graph, node, err) != SL_OK)
+        if (sl_source_is_live(node) && check_live_source(graph, node, err) != SL_OK)
             return err->status;
     }
     return SL_OK;

@@ -88,4 +88,12 @@ static inline int64_t sl_units_per_frame(const sl_node *node)
 /* "fft" for a node's first port, "read.chroma" for another. */
 sl_description sl_graph_edge_name(const sl_graph *graph, sl_link link);
 
+/* Do its frames come in their own time, so that a batch may be short? */
+static inline bool sl_source_is_live(const sl_node *node)
+{
+    const sl_source *source = &node->source;
+    return node->stage->role == SL_SOURCE &&
+           (source->paced || (source->live && source->preload == SL_PRELOAD_NO));
+}
+
 #endif

@@ -140,8 +140,12 @@ static void add_all(const lister *l)
     for (int n = 0; n < graph->count; n++) {
         const sl_node *node = &graph->vertices[n]->node;
         l->counter[n] = SL_NONE;
-        if (node->inputs == 0 && !sl_node_computes(node) && node->source.preload == SL_PRELOAD_NO)
-            add_for_node(l, SL_DO_READ, n)->in_order = !node->source.seekable;
+        if (node->inputs > 0 || sl_node_computes(node))
+            continue;
+        if (node->source.preload == SL_PRELOAD_NO)
+            add_for_node(l, SL_DO_READ, n)->in_order = !node->source.seekable || node->source.paced;
+        else if (node->source.paced) /* it only waits until the frames are due */
+            add(l->plan, SL_DO_READ, (sl_link){n, 0}, SL_HOST)->in_order = true;
     }
     for (int n = 0; n < graph->count; n++) {
         const sl_node *node = &graph->vertices[n]->node;

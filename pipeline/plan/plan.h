@@ -150,12 +150,6 @@ static inline bool sl_node_computes(const sl_node *node)
     return node->ops && node->source.preload == SL_PRELOAD_NO && node->source.repeat == 1;
 }
 
-static inline bool sl_source_is_live(const sl_node *node)
-{
-    return node->stage->role == SL_SOURCE && node->source.live &&
-           node->source.preload == SL_PRELOAD_NO;
-}
-
 /* The length of the preload of an input of `frames`: zeros for its history, the input, and
  * if that repeats, enough of it again that no batch has to wrap. */
 int64_t sl_plan_preload_frames(const sl_plan *plan, sl_link edge, int64_t frames);

@@ -174,7 +174,8 @@ sl_status sl_summary_write_json(FILE *out, const sl_summary *summary, sl_error *
     sl_json_set_integer(root, "bytes_in", r->bytes_in);
     sl_json_set_integer(root, "batches", r->batches);
     sl_json_set_integer(root, "replays", r->replays);
-    sl_json_set_integer(root, "dropped_frames", 0); /* every source waits for a free slot */
+    sl_json_set_integer(root, "dropped_frames", r->dropped_frames);
+    sl_json_set_integer(root, "partial_messages", r->partial_messages);
     sl_json_set_integer(root, "device_bytes", (int64_t)r->device_bytes);
     json_object_set_new(root, "latency_us",
                         json_pack("{sf sf sf}", "p50", r->latency_us.p50, "p99", r->latency_us.p99,

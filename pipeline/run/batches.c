@@ -51,6 +51,8 @@ static void count_part(sl_running *run, sl_slot *slot)
     const sl_graph *graph = run->plan->graph;
     const size_t bytes = (size_t)graph->count * sizeof(sl_count);
     sl_counts_advance(graph, slot->frames, slot->last && slot->files > 0, run->totals);
+    if (sl_sources_lost(run) > 0)
+        sl_counts_lose(graph, sl_sources_lost(run), run->totals);
     memcpy(slot->counts, run->totals, bytes);
     if (slot->last) {
         note_end(run, slot->file, run->totals);

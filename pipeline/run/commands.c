@@ -14,9 +14,10 @@ static sl_frames new_frames(const sl_running *run, const sl_slot *slot, sl_link 
     const sl_store *store = &run->plan->nodes[edge.node].store[edge.port][side];
     const sl_edge *spec = sl_graph_edge(run->plan->graph, edge);
     const sl_count *count = &slot->counts[edge.node];
+    const int64_t position = count->made_before + count->made_lost;
     char *data = address_of(run, slot, store->frames);
     if (run->plan->buffers[store->frames].kind == SL_BUFFER_PRELOAD)
-        data += (size_t)sl_preload_index(run, edge, count->made_before) * sl_edge_bytes(spec);
+        data += (size_t)sl_preload_index(run, edge, position) * sl_edge_bytes(spec);
     return (sl_frames){data, count->made, address_of(run, slot, store->offsets),
                        spec->fields > 0 ? slot->shares[edge.node].records : 0};
 }
@@ -159,7 +160,7 @@ static void build_task(const sl_running *run, const sl_slot *slot, const sl_plan
     work->options = node->options;
     add_frames(run, slot, n, &command->task);
     work->steps = count->steps;
-    work->first = flags & SL_OP_POSITION ? count->steps_before : 0;
+    work->first = flags & SL_OP_POSITION ? count->steps_before + count->steps_lost : 0;
     if (node->step.group > 0)
         work->pending = count->steps_before % node->step.group;
     else if (node->step.group == SL_ALL && (flags & SL_OP_STATE))

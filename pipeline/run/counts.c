@@ -62,6 +62,25 @@ void sl_counts_advance(const sl_graph *graph, int64_t frames, bool last, sl_coun
     }
 }
 
+void sl_counts_lose(const sl_graph *graph, int64_t frames, sl_count *counts)
+{
+    for (int n = 0; n < graph->count; n++) {
+        const sl_vertex *v = graph->vertices[n];
+        sl_count *c = &counts[n];
+        if (v->node.inputs == 0) {
+            c->steps_lost = c->made_lost = sl_source_is_live(&v->node) ? frames : 0;
+            continue;
+        }
+        int64_t lost = 0;
+        for (int i = 0; i < v->node.inputs; i++)
+            lost = sl_max(lost, counts[v->from[i].node].made_lost);
+        const sl_step *step = &v->node.step;
+        c->steps_lost = lost * sl_units_per_frame(&v->node) / step->advance;
+        c->made_lost =
+            step->group == SL_ALL ? 0 : c->steps_lost * step->make / sl_max(step->group, 1);
+    }
+}
+
 sl_reach sl_counts_reach(const sl_graph *graph, const sl_count *counts, int node, int input)
 {
     const sl_vertex *v = graph->vertices[node];

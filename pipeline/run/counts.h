@@ -7,10 +7,14 @@
 typedef struct {
     int64_t steps_before, steps; /* a reduction's step is one frame */
     int64_t made_before, made;
+    int64_t steps_lost, made_lost; /* that dropped frames would have added to those before */
 } sl_count;
 
 /* Moves `counts`, one for each node and zero at first, on to a batch of `frames` source frames. */
 void sl_counts_advance(const sl_graph *graph, int64_t frames, bool last, sl_count *counts);
+
+/* Notes that the live source has lost `frames` so far. Exact for a whole number of periods. */
+void sl_counts_lose(const sl_graph *graph, int64_t frames, sl_count *counts);
 
 /* What a batch's steps look at in one input, in the units that the node's step counts. */
 typedef struct {

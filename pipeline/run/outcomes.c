@@ -29,8 +29,9 @@ void sl_outcome_take(sl_running *run, sl_slot *slot, int op)
         const unsigned long long word = ~outcome->fault;
         const bool many = sl_graph_files(run->plan->graph) > 1;
         sl_fail(&err, node, "frame %" PRId64 "%s%s: %s",
-                slot->counts[n].steps_before + (int64_t)(word >> 8), many ? " of " : "",
-                many ? node->streams->paths[slot->file] : "", node->stage->faults[word & 255]);
+                slot->counts[n].steps_before + slot->counts[n].steps_lost + (int64_t)(word >> 8),
+                many ? " of " : "", many ? node->streams->paths[slot->file] : "",
+                node->stage->faults[word & 255]);
     } else if (spec->op->flags & SL_OP_COUNTS) {
         slot->shares[n].records = outcome->records;
         sl_memory_fit_list(run, slot, n, &err);

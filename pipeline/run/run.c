@@ -23,11 +23,12 @@ static sl_status set_up(sl_running *run, sl_error *err)
         const sl_node *node = sl_node_of(run, n);
         SL_TRY(node->stage->open ? node->stage->open(node, err) : SL_OK);
     }
+    SL_TRY(sl_sources_create(run, err));
     SL_TRY(run->calls->enter(run->backend, err));
     SL_TRY(sl_slots_create(run, err));
     SL_TRY(sl_memory_allocate(run, err));
     SL_TRY(sl_slots_prepare(run, err));
-    SL_TRY(sl_sources_create(run, err));
+    SL_TRY(sl_sources_load(run, err));
     if (run->plan->target.is_gpu)
         SL_TRY(sl_warm_up(run, err));
     return sl_client_stops(graph->client) ? sl_error_set(err, SL_STOPPED, NULL, "stopped") : SL_OK;
@@ -130,12 +131,12 @@ sl_status sl_run(const sl_plan *plan, sl_backend *backend, const sl_run_params *
         sl_outcome_blame_code(run, &last, err);
     sl_error_keep(err, &run->failure);
     sl_error_keep(err, &last);
+    sl_sources_destroy(run);
     sl_slots_destroy(run, err);
     if (run->stopped)
         sl_error_set(err, SL_STOPPED, NULL, "stopped");
 
     pthread_mutex_destroy(&run->failure_mutex);
-    free(run->feeds);
     free(run);
     return err->status;
 }

@@ -58,7 +58,8 @@ typedef struct {
     double seconds;         /* first read to last write */
     double issuing_seconds; /* that the scheduler spent handing out ops */
     int64_t frames_in, bytes_in, batches;
-    size_t device_bytes; /* the peak */
+    int64_t dropped_frames, partial_messages; /* of a live source */
+    size_t device_bytes;                      /* the peak */
     struct {
         double p50, p99, max;
     } latency_us;

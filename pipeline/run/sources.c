@@ -9,25 +9,24 @@ enum { PIECE_BYTES = 1 << 20 };
 
 static sl_status create_feed(sl_running *run, int n, sl_feed *feed, sl_error *err)
 {
-    const sl_source *source = &sl_node_of(run, n)->source;
-    *feed = (sl_feed){.node = n,
-                      .read_op = SL_NONE,
-                      .frames = source->frames,
-                      .frame_bytes = sl_vertex_frame_bytes(run->plan->graph->vertices[n])};
+    const sl_vertex *v = run->plan->graph->vertices[n];
+    const sl_source *source = &v->node.source;
+    *feed = (sl_feed){
+        .node = n,
+        .read_op = SL_NONE,
+        .frames = source->frames,
+        .frame_bytes = sl_vertex_frame_bytes(v),
+        .in_order = source->paced || (!source->seekable && source->preload == SL_PRELOAD_NO),
+        .intake = {.source = &v->node},
+    };
     for (int op = 0; op < run->plan->op_count; op++) {
         if (run->plan->ops[op].action == SL_DO_READ && run->plan->ops[op].owner.node == n)
             feed->read_op = op;
     }
-    if (source->preload != SL_PRELOAD_NO)
-        SL_TRY(sl_preload_source(run, feed, err));
-    feed->in_order = !source->seekable && source->preload == SL_PRELOAD_NO;
-    feed->endless = source->repeat == SL_FOREVER || feed->frames == INT64_MAX;
-    const int64_t passes = feed->endless ? INT64_MAX : source->repeat;
-    if (feed->in_order || __builtin_mul_overflow(feed->frames, passes, &feed->length))
-        feed->length = INT64_MAX;
-    if (sl_graph_files(run->plan->graph) > 1 && !feed->in_order && !feed->endless)
-        feed->lengths = run->plan->graph->streams->frames;
     run->frame_bytes += feed->frame_bytes;
+    const bool in_haste = source->cannot_wait || source->overrun == SL_OVERRUN_DROP;
+    if (in_haste && sl_source_is_live(&v->node))
+        SL_TRY(sl_backlog_create(run->plan, v, &feed->intake, &feed->backlog, err));
     return SL_OK;
 }
 
@@ -39,6 +38,25 @@ sl_status sl_sources_create(sl_running *run, sl_error *err)
     for (int n = 0; n < graph->count; n++) {
         if (graph->vertices[n]->node.inputs == 0)
             SL_TRY(create_feed(run, n, &run->feeds[run->feed_count++], err));
+    }
+    return SL_OK;
+}
+
+/* Preloads those that ask for it, and finds the length of each. */
+sl_status sl_sources_load(sl_running *run, sl_error *err)
+{
+    for (sl_feed *feed = run->feeds; feed < run->feeds + run->feed_count; feed++) {
+        const sl_source *source = &sl_node_of(run, feed->node)->source;
+        if (source->preload != SL_PRELOAD_NO) {
+            SL_TRY(sl_preload_source(run, feed, err));
+            feed->intake.preloaded = feed->frames;
+        }
+        feed->endless = source->repeat == SL_FOREVER || feed->frames == INT64_MAX;
+        const int64_t passes = feed->endless ? INT64_MAX : source->repeat;
+        if (feed->in_order || __builtin_mul_overflow(feed->frames, passes, &feed->length))
+            feed->length = INT64_MAX;
+        if (sl_graph_files(run->plan->graph) > 1 && !feed->in_order && !feed->endless)
+            feed->lengths = run->plan->graph->streams->frames;
     }
     return SL_OK;
 }
@@ -63,23 +81,25 @@ static int64_t frames_wanted(const sl_feed *feed, const sl_slot *slot)
     return sl_max(0, sl_min(slot->wanted, length_of(feed, slot->file) - slot->first));
 }
 
-/* Asks the stage for more of a piece. Returns false if it failed or gave less than it was asked. */
-static bool read_more(sl_piece *piece, const sl_feed *feed, int64_t file, int64_t first,
-                      int64_t wanted, bool *ended)
+/* A request for the next `wanted` frames of a piece. */
+static sl_read request_for(const sl_piece *piece, const sl_feed *feed, int64_t file, int64_t wanted)
 {
     const sl_running *run = piece->errand.run;
     const sl_node *node = sl_node_of(run, feed->node);
-    sl_read request = {first, wanted, .latency_seconds = run->plan->latency_seconds, .file = file};
-    for (int port = 0; port < node->outputs; port++) {
+    sl_read request = {
+        .wanted = wanted, .latency_seconds = run->plan->latency_seconds, .file = file};
+    for (int port = 0; port < node->outputs && node->source.preload == SL_PRELOAD_NO; port++) {
         const int buffer = run->plan->nodes[feed->node].store[port][SL_HOST].frames;
         const size_t at = (size_t)(piece->offset + piece->got) * sl_edge_bytes(&node->out[port]);
         request.out[port] = buffer == SL_NONE ? NULL : piece->errand.slot->blocks[buffer].data + at;
     }
-    const sl_status status = node->stage->read(node, &request, &piece->err);
-    piece->got += request.got;
+    return request;
+}
+
+static void add_answer(sl_piece *piece, const sl_feed *feed, const sl_read *request)
+{
+    piece->got += request->got;
     piece->errand.job.bytes = (size_t)(piece->got * feed->frame_bytes);
-    *ended = request.ended && status == SL_OK;
-    return status == SL_OK && request.got == wanted;
 }
 
 /* On any reader thread. */
@@ -87,17 +107,44 @@ static void read_anywhere(sl_job *job)
 {
     sl_piece *piece = (sl_piece *)job;
     const sl_feed *feed = feed_of(piece->errand.run, piece->errand.op);
+    const sl_node *node = sl_node_of(piece->errand.run, feed->node);
     const sl_slot *slot = piece->errand.slot;
     int64_t file = slot->file, file_start = 0;
-    for (bool more = true, ended; more && piece->got < piece->wanted;) {
+    for (bool more = true; more && piece->got < piece->wanted;) {
         const int64_t position = slot->first + piece->offset + piece->got;
         while (slot->whole && position - file_start >= feed->lengths[file])
             file_start += feed->lengths[file++];
         const int64_t frames = feed->lengths ? feed->lengths[file] : feed->frames;
         const int64_t at = (position - file_start) % frames;
         const int64_t wanted = sl_min(piece->wanted - piece->got, frames - at);
-        more = read_more(piece, feed, file, at, wanted, &ended);
+        sl_read request = request_for(piece, feed, file, wanted);
+        request.first = at;
+        more = node->stage->read(node, &request, &piece->err) == SL_OK && request.got == wanted;
+        add_answer(piece, feed, &request);
     }
+}
+
+static const char *cause_of_loss(const sl_node *node)
+{
+    return node->source.overrun == SL_OVERRUN_DROP
+               ? "the run is slower than its input"
+               : "they came faster than they were read, and their sender cannot wait";
+}
+
+/* Warns of the first trouble of each kind; sl_sources_destroy gives the totals. */
+static void note_losses(sl_feed *feed, const sl_slot *slot, const sl_read *request)
+{
+    const sl_node *node = feed->intake.source;
+    if (request->lost > 0 && feed->lost == 0)
+        sl_warn(node, "is dropping frames, from frame %" PRId64 " on: %s", slot->first,
+                cause_of_loss(node));
+    if (request->partial_messages > 0 && feed->partial_messages == 0)
+        sl_warn(node,
+                "a message is not a whole number of frames of %" PRId64
+                " bytes, so its spare bytes are left out; check 'format' and 'shape'",
+                feed->frame_bytes);
+    feed->lost += request->lost;
+    feed->partial_messages += request->partial_messages;
 }
 
 /* On the source's own thread. */
@@ -105,22 +152,14 @@ static void read_in_order(sl_job *job)
 {
     sl_piece *piece = (sl_piece *)job;
     sl_feed *feed = feed_of(piece->errand.run, piece->errand.op);
-    const int64_t repeat = sl_node_of(piece->errand.run, feed->node)->source.repeat;
-    if (feed->file != piece->errand.slot->file) {
-        feed->file = piece->errand.slot->file;
-        feed->position = feed->passes = 0;
-        feed->exhausted = false;
-    }
-    while (!feed->exhausted && piece->got < piece->wanted) {
-        const int64_t before = piece->got;
-        bool ended;
-        read_more(piece, feed, feed->file, feed->position, piece->wanted - before, &ended);
-        feed->position += piece->got - before;
-        if (!ended)
-            return;
-        feed->exhausted = ++feed->passes == repeat || feed->position == 0;
-        feed->position = 0;
-    }
+    sl_read request = request_for(piece, feed, piece->errand.slot->file, piece->wanted);
+    if (feed->backlog)
+        sl_backlog_read(feed->backlog, &request, &piece->err);
+    else
+        sl_intake_read(&feed->intake, &request, &piece->err);
+    add_answer(piece, feed, &request);
+    note_losses(feed, piece->errand.slot, &request);
+    feed->exhausted = request.ended;
 }
 
 void sl_read_start(sl_running *run, sl_slot *slot, int op)
@@ -213,10 +252,44 @@ int64_t sl_sources_length(const sl_running *run)
     return length;
 }
 
+/* Before the frames of the latest read. */
+int64_t sl_sources_lost(const sl_running *run)
+{
+    int64_t lost = 0;
+    for (int f = 0; f < run->feed_count; f++)
+        lost += run->feeds[f].lost;
+    return lost;
+}
+
 void sl_sources_halt(const sl_running *run)
 {
     for (int f = 0; f < run->feed_count; f++) {
         sl_node *node = &run->plan->graph->vertices[run->feeds[f].node]->node;
         __atomic_store_n(&node->halted, true, __ATOMIC_RELAXED);
     }
+}
+
+static void tell_losses(const sl_running *run, const sl_feed *feed)
+{
+    const sl_node *node = sl_node_of(run, feed->node);
+    run->result->dropped_frames += feed->lost;
+    run->result->partial_messages += feed->partial_messages;
+    if (feed->lost > 0)
+        sl_warn(node, "dropped %" PRId64 " of %" PRId64 " frames", feed->lost,
+                feed->lost + run->result->frames_in);
+    if (feed->partial_messages > 0)
+        sl_warn(node, "%" PRId64 " %s not whole frames", feed->partial_messages,
+                feed->partial_messages == 1 ? "message was" : "messages were");
+}
+
+void sl_sources_destroy(sl_running *run)
+{
+    sl_sources_halt(run);
+    for (int f = 0; f < run->feed_count; f++) {
+        sl_backlog_destroy(run->feeds[f].backlog);
+        tell_losses(run, &run->feeds[f]);
+    }
+    free(run->feeds);
+    run->feeds = NULL;
+    run->feed_count = 0;
 }

@@ -4,6 +4,7 @@
 #define SL_RUN_STATE_H
 
 #include "run/counts.h"
+#include "run/intake.h"
 #include "run/run.h"
 
 typedef struct sl_running sl_running;
@@ -122,9 +123,11 @@ typedef struct {
     int64_t length;         /* of all passes; INT64_MAX if unknown or endless */
     int64_t frame_bytes;
     bool endless;
-    bool in_order; /* it cannot seek; the next four belong to its thread while it reads */
-    int64_t file, position, passes;
+    bool in_order; /* it cannot seek, or is paced; the rest belongs to its thread while it reads */
+    sl_intake intake;
+    sl_backlog *backlog; /* if set, it has the intake */
     bool exhausted;
+    int64_t lost, partial_messages; /* so far */
 } sl_feed;
 
 enum { SL_LATENCY_STEPS = 32, SL_LATENCY_OCTAVES = 40 };
@@ -249,10 +252,13 @@ void sl_slots_destroy(sl_running *run, sl_error *err);
 
 /* sources.c */
 sl_status sl_sources_create(sl_running *run, sl_error *err);
+sl_status sl_sources_load(sl_running *run, sl_error *err);
 void sl_read_start(sl_running *run, sl_slot *slot, int op);
 int64_t sl_sources_count(sl_running *run, const sl_slot *slot);
 int64_t sl_sources_length(const sl_running *run);
+int64_t sl_sources_lost(const sl_running *run);
 void sl_sources_halt(const sl_running *run);
+void sl_sources_destroy(sl_running *run); /* and tells what they lost */
 
 /* batches.c: before its reads, and after them. */
 void sl_batch_place(sl_running *run, sl_slot *slot);

@@ -20,6 +20,8 @@ static const char filters[] =
     "yuv422p|yuvj422p|yuv422p9le|yuv422p10le|yuv422p12le|yuv422p14le|yuv422p16le|"
     "yuv444p|yuvj444p|yuv444p9le|yuv444p10le|yuv444p12le|yuv444p14le|yuv444p16le";
 
+enum { MOST_SOURCE_ARGUMENTS = 8 };
+
 typedef struct {
     long height, width;
 } frame_size;
@@ -68,30 +70,22 @@ static void listen_to_ffmpeg(void *ffmpeg)
     sl_ffmpeg_listen(ffmpeg);
 }
 
-/* Hands the input to ffmpeg, and reads from ffmpeg in its place. */
-static sl_status start_ffmpeg(sl_reader *reader, sl_error *err)
+/* Hands the input to ffmpeg, and reads from ffmpeg in its place. `source` ends with NULL. */
+static sl_status start_ffmpeg(sl_reader *reader, const char *const *source, sl_error *err)
 {
     video_reader *video = reader->state;
     sl_input *in = &reader->input;
     const char *name = in->name;
-    bool is_piped = in->live || strcmp(reader->path, "-") == 0;
-    if (in->inflater)
-        return sl_refuse(err, reader->node, "ffmpeg cannot read %s through gzip; unpack it first",
-                         name);
-    if (in->live && sl_input_await(in, err) != SL_OK)
-        return err->status;
-    sl_path url;
-    snprintf(url.text, sizeof url.text, "file:%s", is_piped ? "/dev/stdin" : reader->path);
 
     /* `setts` numbers the frames: -xerror would refuse the times of a video of varying rate. */
-    const char *arguments[] = {"-i",        in->live ? "pipe:0" : url.text,
-                               "-map",      "0:V:0",
-                               "-vf",       filters,
-                               "-fps_mode", "passthrough",
-                               "-bsf:v",    "setts=ts=N",
-                               "-strict",   "-1",
-                               "-f",        "yuv4mpegpipe",
-                               "pipe:1",    NULL};
+    const char *output[] = {"-map",        "0:V:0",        "-vf",        filters,   "-fps_mode",
+                            "passthrough", "-bsf:v",       "setts=ts=N", "-strict", "-1",
+                            "-f",          "yuv4mpegpipe", "pipe:1",     NULL};
+    const char *arguments[MOST_SOURCE_ARGUMENTS + sizeof output / sizeof *output];
+    const char **end = arguments;
+    while (*source)
+        *end++ = *source++;
+    memcpy(end, output, sizeof output);
     sl_ffmpeg_job job = {.path = name, .arguments = arguments, .other_fd = in->fd};
     video->ffmpeg = (sl_ffmpeg){.listen = note_line, .context = video};
     int fd;
@@ -104,11 +98,11 @@ static sl_status start_ffmpeg(sl_reader *reader, sl_error *err)
     return status;
 }
 
-static sl_status video_open(sl_reader *reader, sl_error *err)
+static sl_status open_through_ffmpeg(sl_reader *reader, const char *const *source, sl_error *err)
 {
     video_reader *video = reader->state;
     sl_input *in = &reader->input;
-    if (start_ffmpeg(reader, err) != SL_OK || sl_input_hold(in, 1, err) != SL_OK)
+    if (start_ffmpeg(reader, source, err) != SL_OK || sl_input_hold(in, 1, err) != SL_OK)
         return err->status;
     if (in->ended) {
         sl_ffmpeg_wait(&video->ffmpeg, reader->node, in->name, err);
@@ -119,6 +113,55 @@ static sl_status video_open(sl_reader *reader, sl_error *err)
     sl_ffmpeg_listen(&video->ffmpeg);
     reader->source.frames = (int64_t)(video->duration_seconds * reader->out[0].rate);
     return SL_OK;
+}
+
+static sl_status video_open(sl_reader *reader, sl_error *err)
+{
+    const sl_input *in = &reader->input;
+    bool is_piped = in->live || strcmp(reader->path, "-") == 0;
+    if (in->inflater)
+        return sl_refuse(err, reader->node, "ffmpeg cannot read %s through gzip; unpack it first",
+                         in->name);
+    if (in->live && sl_input_await(in, err) != SL_OK)
+        return err->status;
+    sl_path url;
+    snprintf(url.text, sizeof url.text, "file:%s", is_piped ? "/dev/stdin" : reader->path);
+    return open_through_ffmpeg(reader, (const char *[]){"-i", in->live ? "pipe:0" : url.text, NULL},
+                               err);
+}
+
+/* `shape` and `rate` are what to ask the camera for. It may give the nearest that it has. */
+static sl_status camera_open(sl_reader *reader, sl_error *err)
+{
+    const sl_read_options *o = reader->options;
+    const char *device = reader->path + strlen(SL_CAMERA_PREFIX);
+    if (*device != '/')
+        return sl_refuse_option(err, reader->node, "path",
+                                "a camera needs the whole path of its device, as in "
+                                "v4l2:/dev/video0");
+    if (o->skip || (o->shape.rank != 0 && o->shape.rank != 2))
+        return sl_refuse_option(err, reader->node, o->skip ? "skip" : "shape",
+                                "a camera takes no 'skip', and a 'shape' such as 720x1280");
+    char size[48], rate[32];
+    snprintf(size, sizeof size, "%" PRId64 "x%" PRId64, o->shape.size[1], o->shape.size[0]);
+    snprintf(rate, sizeof rate, "%.9g", o->rate);
+    const char *source[MOST_SOURCE_ARGUMENTS + 1] = {"-f", "v4l2"}, **end = source + 2;
+    if (o->shape.rank > 0) {
+        *end++ = "-video_size";
+        *end++ = size;
+    }
+    if (o->rate > 0) {
+        *end++ = "-framerate";
+        *end++ = rate;
+    }
+    *end++ = "-i";
+    *end = device;
+
+    reader->source.live = true;
+    if (sl_input_open(&reader->input, reader->node, "/dev/null", err) != SL_OK)
+        return err->status;
+    reader->input.name = reader->path;
+    return open_through_ffmpeg(reader, source, err);
 }
 
 static sl_status video_read(sl_reader *reader, sl_read *request, sl_error *err)
@@ -154,6 +197,15 @@ static void video_close(sl_reader *reader)
 const sl_reading sl_ffmpeg_reading = {
     .state_bytes = sizeof(video_reader),
     .open = video_open,
+    .read = video_read,
+    .close = video_close,
+};
+
+const sl_reading sl_camera_reading = {
+    .state_bytes = sizeof(video_reader),
+    .opens_input = true,
+    .headerless = true,
+    .open = camera_open,
     .read = video_read,
     .close = video_close,
 };

@@ -90,9 +90,36 @@ static sl_status refuse_unknown(const sl_node *node, const char *key, const char
                             path, hint, list);
 }
 
+bool sl_path_is_camera(const char *path)
+{
+    return strncasecmp(path, SL_CAMERA_PREFIX, strlen(SL_CAMERA_PREFIX)) == 0;
+}
+
+/* For a path that names no file. */
+static sl_status find_live(const sl_node *node, const char *name, const char *path, sl_file_use use,
+                           sl_format *format, sl_error *err)
+{
+    if (sl_path_is_camera(path)) {
+        *format = (sl_format){"v4l2", &sl_camera_reading, NULL};
+        return use == SL_FILE_READ
+                   ? SL_OK
+                   : sl_refuse_option(err, node, "path", "a camera can only be read");
+    }
+    sl_type type = SL_U8;
+    if (name ? !sl_type_parse(name, &type) : use == SL_FILE_READ)
+        return sl_refuse_option(err, node, name ? "format" : "path",
+                                "%s carries raw frames; set 'format' to their type, such as cu8, "
+                                "cs16, cf32 or f32",
+                                path);
+    *format = (sl_format){sl_type_name(type), &sl_message_reading, &sl_message_writing};
+    return SL_OK;
+}
+
 sl_status sl_format_find(const sl_node *node, const char *name, const char *path, sl_file_use use,
                          sl_format *format, sl_error *err)
 {
+    if (sl_path_is_socket(path) || sl_path_is_camera(path))
+        return find_live(node, name, path, use, format, err);
     const char *key = name ? "format" : "path";
     char unpacked[NAME_MAX + 1];
     if (!name && use == SL_FILE_READ && sl_path_is_gzip(path)) {

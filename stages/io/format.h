@@ -4,6 +4,7 @@
 
 #include "io/input.h"
 #include "io/output.h"
+#include "io/socket.h"
 
 #define SL_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -20,6 +21,8 @@ typedef struct {
     sl_shape shape;
     int64_t skip;
     int64_t channel; /* if given */
+    double rate;     /* 0 unless given */
+    sl_socket_options socket;
 } sl_read_options;
 
 /* One pass over an input. To start again, `read` closes it and opens another. */
@@ -48,6 +51,7 @@ typedef struct sl_reading {
     bool opens_cheaply; /* so each thread that reads a part of one of many files may open it */
     bool headerless;    /* takes `shape` and `skip` */
     sl_status (*open)(sl_reader *reader, sl_error *err);
+    sl_status (*start)(sl_reader *reader, sl_error *err); /* optional; only if a run follows */
     sl_status (*read)(sl_reader *reader, sl_read *request, sl_error *err); /* as a source's */
     void (*close)(sl_reader *reader); /* optional; also after `open` failed */
 } sl_reading;
@@ -92,6 +96,7 @@ typedef struct {
     int bits; /* an sl_audio_bits */
     bool units;
     sl_plot_options plot;
+    sl_socket_options socket;
 } sl_write_options;
 
 typedef struct {
@@ -114,6 +119,7 @@ typedef struct {
     size_t state_bytes;
     bool takes_lists, takes_chroma;
     const char *const *heeds; /* the options of `write`, besides the path and the format */
+    bool opens_output;        /* of its own kind, so `output` stays closed */
     sl_status (*shape)(sl_writer *writer, sl_error *err);
     sl_status (*open)(sl_writer *writer, sl_error *err);  /* writes nothing yet */
     sl_status (*start)(sl_writer *writer, sl_error *err); /* once, even if no frames follow */
@@ -139,6 +145,15 @@ sl_status sl_format_find(const sl_node *node, const char *name, const char *path
 const char *sl_path_extension(const char *path);
 bool sl_path_is_gzip(const char *path);
 
+#define SL_CAMERA_PREFIX "v4l2:"
+bool sl_path_is_camera(const char *path);
+
+/* What raw files and messages share: the edge from the options, and whether the frames fit. */
+sl_status sl_raw_describe(sl_reader *reader, sl_error *err);
+sl_status sl_raw_check_type(const sl_writer *writer, sl_error *err);
+
+extern const sl_reading sl_message_reading, sl_camera_reading;
+extern const sl_writing sl_message_writing;
 extern const sl_reading sl_raw_reading, sl_npy_reading, sl_audio_reading, sl_y4m_reading,
     sl_png_reading, sl_ffmpeg_reading;
 extern const sl_writing sl_raw_writing, sl_gzip_writing, sl_npy_writing, sl_table_writing,

@@ -107,13 +107,15 @@ void sl_input_has_frame(sl_input *in)
         in->deadline = now_seconds() + in->latency_seconds;
 }
 
+double sl_input_patience(const sl_input *in)
+{
+    return sl_stopping(in->node) ? 0 : fmin(in->deadline - now_seconds(), STOP_CHECK_SECONDS);
+}
+
 /* False on a stop, or when time is up. */
 static bool wait_for_bytes(const sl_input *in)
 {
-    while (!sl_stopping(in->node)) {
-        double seconds = fmin(in->deadline - now_seconds(), STOP_CHECK_SECONDS);
-        if (seconds <= 0)
-            break;
+    for (double seconds; (seconds = sl_input_patience(in)) > 0;) {
         if (in->before_wait)
             in->before_wait(in->context);
         struct pollfd readable = {.fd = in->fd, .events = POLLIN};

@@ -52,6 +52,8 @@ sl_status sl_input_read_at(const sl_input *in, int64_t offset, void *to, size_t 
 /* Starts a batch, which waits without limit until sl_input_has_frame, and then for the latency. */
 void sl_input_start_batch(sl_input *in, double latency_seconds);
 void sl_input_has_frame(sl_input *in);
+/* How long to wait for more before asking again; 0 or less on a stop, or when time is up. */
+double sl_input_patience(const sl_input *in);
 
 /* Waits until `bytes` are held. Fewer are only at the end, on a stop, or when time is up. */
 sl_status sl_input_hold(sl_input *in, size_t bytes, sl_error *err);

@@ -41,22 +41,27 @@ static void take_tuning_from_name(const char *path, sl_edge *edge)
     }
 }
 
-static sl_status raw_open(sl_reader *reader, sl_error *err)
+sl_status sl_raw_describe(sl_reader *reader, sl_error *err)
 {
-    const sl_read_options *o = reader->options;
     sl_edge *edge = &reader->out[0];
     sl_type_parse(reader->format, &edge->type);
-    edge->shape = o->shape;
+    edge->shape = reader->options->shape;
     take_tuning_from_name(reader->path, edge);
-
-    sl_packed *packed = reader->state;
-    *packed = (sl_packed){.frame_bytes = sl_edge_bytes(edge), .promised = SL_TO_THE_END};
-    if (packed->frame_bytes == 0 || packed->frame_bytes > (size_t)SL_MAX_FRAME_BYTES)
+    if (sl_edge_bytes(edge) == 0 || sl_edge_bytes(edge) > (size_t)SL_MAX_FRAME_BYTES)
         return sl_refuse_option(err, reader->node, "shape",
                                 "a frame cannot be %s; the limit is 1 byte to %d GiB",
                                 sl_edge_describe(edge).text, (int)(SL_MAX_FRAME_BYTES >> 30));
-    if (sl_input_skip(&reader->input, o->skip, err) != SL_OK)
+    return SL_OK;
+}
+
+static sl_status raw_open(sl_reader *reader, sl_error *err)
+{
+    const sl_read_options *o = reader->options;
+    if (sl_raw_describe(reader, err) != SL_OK ||
+        sl_input_skip(&reader->input, o->skip, err) != SL_OK)
         return err->status;
+    sl_packed *packed = reader->state;
+    *packed = (sl_packed){.frame_bytes = sl_edge_bytes(&reader->out[0]), .promised = SL_TO_THE_END};
     if (reader->input.position < o->skip && !reader->repeated)
         sl_warn(reader->node, "'skip' is %" PRId64 " bytes, but %s holds only %" PRId64, o->skip,
                 reader->input.name, reader->input.position);
@@ -85,12 +90,11 @@ static bool holds_only(const sl_edge *edge, sl_type type)
     return edge->fields > 0 || edge->type == type;
 }
 
-static sl_status raw_shape(sl_writer *writer, sl_error *err)
+sl_status sl_raw_check_type(const sl_writer *writer, sl_error *err)
 {
     const sl_edge *edge = writer->node->in[0];
     sl_type type = SL_U8;
     sl_type_parse(writer->format, &type);
-    *(sl_columns *)writer->state = sl_list_columns(edge);
     if (type == SL_U8 || holds_only(edge, type))
         return SL_OK;
     if (edge->fields > 0)
@@ -102,6 +106,12 @@ static sl_status raw_shape(sl_writer *writer, sl_error *err)
                      "'convert' with to = %s before it",
                      writer->format, sl_type_name(edge->type), sl_type_name(edge->type),
                      writer->format);
+}
+
+static sl_status raw_shape(sl_writer *writer, sl_error *err)
+{
+    *(sl_columns *)writer->state = sl_list_columns(writer->node->in[0]);
+    return sl_raw_check_type(writer, err);
 }
 
 static sl_status raw_write(sl_writer *writer, const sl_work *work, sl_error *err)

@@ -6,9 +6,10 @@
 typedef struct {
     sl_read_options each;
     const char *path;
-    double rate, center;
+    double center;
     int64_t repeat;
-    int preload;
+    int preload, overrun;
+    bool pace;
 
     sl_file_set files;      /* if a sink wants an output for each */
     sl_reader reader;       /* of many files that can seek, none stays open */
@@ -19,7 +20,8 @@ static const sl_option read_option_table[] = {
     {.name = "path",
      .type = SL_OPTION_TEXT,
      .offset = offsetof(read_options, path),
-     .help = "a file, - for standard input, or a glob: of pictures, or of any files if the output "
+     .help = "a file, - for standard input, udp://HOST:PORT, zmq+tcp://HOST:PORT, a camera as "
+             "v4l2:DEVICE, or a glob: of pictures, or of any files if the output "
              "path has {name}; -i sets it"},
     {.name = "format",
      .type = SL_OPTION_TEXT,
@@ -34,10 +36,10 @@ static const sl_option read_option_table[] = {
     {.name = "shape",
      .type = SL_OPTION_SHAPE,
      .offset = offsetof(read_options, each.shape),
-     .help = "of a raw frame; without it, each value is a frame"},
+     .help = "of a raw frame; without it, each value is a frame. Of a camera, the size to ask for"},
     {.name = "rate",
      .type = SL_OPTION_NUMBER,
-     .offset = offsetof(read_options, rate),
+     .offset = offsetof(read_options, each.rate),
      .help = "frames a second, in place of what the file or its name says"},
     {.name = "center",
      .type = SL_OPTION_NUMBER,
@@ -69,6 +71,29 @@ static const sl_option read_option_table[] = {
      .preset = "no",
      .words = (const char *const[]){"no", "host", "device", NULL},
      .help = "holds the whole input in pinned or device memory before the clock starts"},
+    {.name = "pace",
+     .type = SL_OPTION_SWITCH,
+     .offset = offsetof(read_options, pace),
+     .preset = "no",
+     .help = "replays the input at its own rate, as if it were live"},
+    {.name = "overrun",
+     .type = SL_OPTION_CHOICE,
+     .offset = offsetof(read_options, overrun),
+     .preset = "block",
+     .words = (const char *const[]){"block", "drop", NULL},
+     .help = "when the run falls behind a live or paced input: make it wait, or drop whole frames, "
+             "which are counted, and keep the numbers of the later ones"},
+    {.name = "socket",
+     .type = SL_OPTION_CHOICE,
+     .offset = offsetof(read_options, each.socket.pattern),
+     .preset = "pull",
+     .words = (const char *const[]){"pull", "sub", "req", NULL},
+     .help = "the kind of ZeroMQ socket"},
+    {.name = "bind",
+     .type = SL_OPTION_SWITCH,
+     .offset = offsetof(read_options, each.socket.binds),
+     .preset = "no",
+     .help = "whether a ZeroMQ socket listens at its address; otherwise it connects to it"},
     {0},
 };
 
@@ -84,11 +109,23 @@ static bool has_many_files(const read_options *o)
     return o->files.found.gl_pathc > 1;
 }
 
+/* An option in use that makes no sense for each of many files, or NULL. */
+static const char *option_for_one_stream(const read_options *o)
+{
+    if (o->repeat != 1)
+        return "repeat";
+    if (o->preload != SL_PRELOAD_NO)
+        return "preload";
+    return o->pace ? "pace" : NULL;
+}
+
 static sl_status open_source(sl_node *node, sl_error *err)
 {
     read_options *o = node->options;
     o->reader = (sl_reader){.node = node, .options = &o->each, .path = o->path};
-    if (!node->streams || o->repeat == SL_FOREVER || strcmp(o->path, "-") == 0)
+    const bool is_file =
+        strcmp(o->path, "-") != 0 && !sl_path_is_socket(o->path) && !sl_path_is_camera(o->path);
+    if (!node->streams || o->repeat == SL_FOREVER || !is_file)
         return sl_reader_open(&o->reader, err);
 
     if (sl_file_set_find(&o->files, node, o->path, err) != SL_OK)
@@ -97,7 +134,7 @@ static sl_status open_source(sl_node *node, sl_error *err)
     o->reader.claimed = true;
     if (!has_many_files(o))
         return sl_reader_open(&o->reader, err);
-    const char *key = o->repeat != 1 ? "repeat" : o->preload != SL_PRELOAD_NO ? "preload" : NULL;
+    const char *key = option_for_one_stream(o);
     if (key)
         return sl_refuse_option(err, node, key, "'%s' is for one stream, not for many files", key);
     return sl_file_set_survey(&o->files, &o->reader, err);
@@ -108,7 +145,7 @@ static sl_status read_shape(sl_node *node, sl_error *err)
     read_options *o = node->options;
     if (!o->path || !*o->path)
         return sl_refuse(err, node, "has no input: set 'path', or give -i %s=FILE", node->name);
-    if (sl_option_given(node, "rate") && !(o->rate > 0))
+    if (sl_option_given(node, "rate") && !(o->each.rate > 0))
         return sl_refuse_option(err, node, "rate", "'rate' must be above 0");
     if (open_source(node, err) != SL_OK)
         return err->status;
@@ -117,14 +154,25 @@ static sl_status read_shape(sl_node *node, sl_error *err)
     for (int port = 0; port < node->outputs; port++) {
         node->out[port] = o->reader.out[port];
         if (sl_option_given(node, "rate"))
-            node->out[port].rate = o->rate;
+            node->out[port].rate = o->each.rate;
         if (sl_option_given(node, "center"))
             node->out[port].center = o->center;
     }
     node->source = o->reader.source;
     node->source.repeat = o->repeat;
     node->source.preload = (sl_preload)o->preload;
+    node->source.paced = o->pace;
+    node->source.overrun = (sl_overrun)o->overrun;
+    if (o->pace && !(node->out[0].rate > 0))
+        return sl_refuse_option(err, node, "pace",
+                                "'pace' needs a rate, and %s has none; set 'rate' here", o->path);
     return SL_OK;
+}
+
+static sl_status read_open(const sl_node *node, sl_error *err)
+{
+    sl_reader *reader = &((read_options *)node->options)->reader;
+    return reader->state && reader->reading->start ? reader->reading->start(reader, err) : SL_OK;
 }
 
 static sl_status has_changed(const sl_reader *reader, sl_error *err)
@@ -189,7 +237,8 @@ static sl_status read_frames(const sl_node *node, sl_read *request, sl_error *er
 
 const sl_stage sl_stage_read = {
     .name = "read",
-    .help = "Reads frames from a file or a pipe. The extension gives the format: the name of any "
+    .help = "Reads frames from a file, a pipe, the network or a camera. The extension gives the "
+            "format: the name of any "
             "type for raw little-endian values, npy, wav and other audio, y4m and other video, or "
             "png; .gz may follow it. A raw file named like x_433.92M_250k.cu8 also gives its "
             "centre and rate.",
@@ -207,5 +256,6 @@ const sl_stage sl_stage_read = {
     .options_bytes = sizeof(read_options),
     .shape = read_shape,
     .destroy = read_destroy,
+    .open = read_open,
     .read = read_frames,
 };

@@ -27,7 +27,8 @@ static const sl_option write_option_table[] = {
     {.name = "path",
      .type = SL_OPTION_TEXT,
      .offset = offsetof(write_options, pattern),
-     .help = "a file, numbered pictures such as f%04d.png, or - for standard output; {name} stands "
+     .help = "a file, numbered pictures such as f%04d.png, - for standard output, udp://HOST:PORT "
+             "or zmq+tcp://HOST:PORT; {name} stands "
              "for each file of the input's glob; -o sets it"},
     {.name = "format",
      .type = SL_OPTION_TEXT,
@@ -68,6 +69,24 @@ static const sl_option write_option_table[] = {
      .preset = "down",
      .words = (const char *const[]){"down", "across", NULL},
      .help = "of a waterfall plot: which way time runs"},
+    {.name = "socket",
+     .type = SL_OPTION_CHOICE,
+     .offset = offsetof(write_options, file.socket.pattern),
+     .preset = "push",
+     .words = (const char *const[]){"push", "pub", "rep", NULL},
+     .help = "the kind of ZeroMQ socket; pub never waits, and may lose frames unnoticed"},
+    {.name = "bind",
+     .type = SL_OPTION_SWITCH,
+     .offset = offsetof(write_options, file.socket.binds),
+     .preset = "yes",
+     .help = "whether a ZeroMQ socket listens at its address; otherwise it connects to it"},
+    {.name = "message",
+     .type = SL_OPTION_INTEGER,
+     .offset = offsetof(write_options, file.socket.message_bytes),
+     .least = 1,
+     .most = 0x1p30,
+     .help = "the most bytes in a message, which still holds at least one frame; without it, 1472 "
+             "for UDP and 64Ki for ZeroMQ"},
     {0},
 };
 
@@ -181,6 +200,8 @@ static sl_status write_open(const sl_node *node, sl_error *err)
     write_options *o = node->options;
     sl_writer *writer = &o->writer;
     o->progress = WAITING;
+    if (o->format.writing->opens_output)
+        return o->format.writing->open(writer, err);
     sl_status status = sl_output_open(&writer->output, node, writer->path, err);
     if (status == SL_OK && writer->patches && !writer->output.patchable) {
         o->pipe = writer->output;
@@ -242,10 +263,10 @@ static sl_status write_frames(const sl_work *work, sl_error *err)
 
 const sl_stage sl_stage_write = {
     .name = "write",
-    .help = "Writes frames or lists to a file or a pipe. The extension gives the format: the name "
-            "of the frames' type for raw little-endian values, npy, csv, jsonl, sigmf-meta, wav "
-            "and other audio, y4m and other video, png and other pictures, or svg for a plot. "
-            "After a stop or a failure the file holds what was finished.",
+    .help = "Writes frames or lists to a file, a pipe or the network. The extension gives the "
+            "format: the name of the frames' type for raw little-endian values, npy, csv, "
+            "jsonl, sigmf-meta, wav and other audio, y4m and other video, png and other pictures, "
+            "or svg for a plot. After a stop or a failure the file holds what was finished.",
     .equals = "numpy.ndarray.tofile, numpy.save, soundfile.write or PIL.Image.Image.save",
     .example = "[generate]\nshape = 4\nframes = 100\n\n[write]\npath = noise.csv\n",
     .role = SL_SINK,

@@ -1,0 +1,233 @@
+/*
+ * ZeroMQ over TCP, as GNU Radio's stream blocks speak it: a message is raw frames, a publisher may
+ * put a key before it as a part of its own, and a request is the most frames wanted, as a u32.
+ */
+#include "io/socket.h"
+#include "io/zeromq_library.h"
+#include "slipstream/library.h"
+
+#include <errno.h>
+#include <math.h>
+#include <netdb.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    USUAL_BYTES = 1 << 16,
+    QUEUED_MESSAGES = 256,
+    STOP_CHECK_MS = 50,
+    PARTING_CHECKS =
+        6, /* after a stop, a peer has this many times STOP_CHECK_MS to take the rest */
+};
+
+static struct {
+    SL_ZEROMQ_FUNCTIONS(SL_FUNCTION_POINTER)
+} zmq;
+
+#define ROW(name) SL_FUNCTION_ROW(zmq, name)
+static const sl_library_function functions[] = {SL_ZEROMQ_FUNCTIONS(ROW){0}};
+static sl_library library = {.soname = "libzmq.so.5", .functions = functions};
+
+typedef struct {
+    void *context, *socket;
+    zmq_msg_t message;
+    bool asked;        /* a request awaits its reply */
+    bool in_parts;     /* the last part received has others after it */
+    bool heard;        /* some frames have come */
+    int parting_waits; /* since the stop */
+} zeromq_state;
+
+static sl_status failed(const sl_socket *s, sl_error *err)
+{
+    return sl_socket_fail(s, zmq.zmq_strerror(errno), err);
+}
+
+static bool timed_out(void)
+{
+    return errno == EAGAIN || errno == EINTR;
+}
+
+static void set_option(const zeromq_state *z, int option, int value)
+{
+    zmq.zmq_setsockopt(z->socket, option, &value, sizeof value);
+}
+
+static sl_status attach(const sl_socket *s, sl_error *err)
+{
+    const zeromq_state *z = s->state;
+    const bool is_ipv6 = s->address.ss_family == AF_INET6;
+    char host[NI_MAXHOST] = "", endpoint[NI_MAXHOST + 64];
+    getnameinfo((const struct sockaddr *)&s->address, s->address_bytes, host, sizeof host, NULL, 0,
+                NI_NUMERICHOST);
+    snprintf(endpoint, sizeof endpoint, "tcp://%s%s%s:%s", is_ipv6 ? "[" : "", host,
+             is_ipv6 ? "]" : "", s->port + strspn(s->port, "0"));
+    set_option(z, ZMQ_IPV6, is_ipv6);
+    const int result = (s->options->binds ? zmq.zmq_bind : zmq.zmq_connect)(z->socket, endpoint);
+    return result == 0 ? SL_OK : failed(s, err);
+}
+
+static sl_status zeromq_open(sl_socket *s, sl_error *err)
+{
+    static const int types[][2] = {[SL_PUSH_PULL] = {ZMQ_PUSH, ZMQ_PULL},
+                                   [SL_PUBLISH_SUBSCRIBE] = {ZMQ_PUB, ZMQ_SUB},
+                                   [SL_REQUEST_REPLY] = {ZMQ_REP, ZMQ_REQ}};
+    zeromq_state *z = s->state;
+    const char *missing = sl_library_open(&library);
+    if (missing)
+        return sl_fail(err, s->node, "%s needs ZeroMQ: %s; install libzmq5", s->url, missing);
+    const int type = types[s->options->pattern][s->reads];
+    if (!(z->context = zmq.zmq_ctx_new()) || !(z->socket = zmq.zmq_socket(z->context, type)))
+        return failed(s, err);
+    zmq.zmq_msg_init(&z->message);
+    set_option(z, ZMQ_LINGER, s->reads ? 0 : -1);
+    set_option(z, s->reads ? ZMQ_RCVHWM : ZMQ_SNDHWM, QUEUED_MESSAGES);
+    set_option(z, ZMQ_SNDTIMEO, s->reads ? 0 : STOP_CHECK_MS);
+    set_option(z, ZMQ_RCVTIMEO, STOP_CHECK_MS);
+    if (type == ZMQ_SUB)
+        zmq.zmq_setsockopt(z->socket, ZMQ_SUBSCRIBE, "", 0);
+    return attach(s, err);
+}
+
+/* ---- Reading --------------------------------------------------------------------------------- */
+
+/* GNU Radio's header of tags is 0x5FF0, version 1, and as u64 a position and the number of tags. */
+static bool has_tags(const uint8_t *data, size_t bytes)
+{
+    return bytes >= 19 && memcmp(data, "\xF0\x5F\x01", 3) == 0 &&
+           memcmp(data + 14, "\0\0\0\0\0", 5) == 0;
+}
+
+static bool ask(const sl_socket *s)
+{
+    zeromq_state *z = s->state;
+    const uint32_t frames = (uint32_t)sl_divide_up(USUAL_BYTES, (int64_t)s->frame_bytes);
+    z->asked = z->asked || zmq.zmq_send(z->socket, &frames, sizeof frames, 0) >= 0;
+    return z->asked;
+}
+
+static sl_status zeromq_receive(sl_socket *s, double seconds, sl_message *message, sl_error *err)
+{
+    zeromq_state *z = s->state;
+    const int wait_ms = (int)ceil(1000 * seconds);
+    if (s->options->pattern == SL_REQUEST_REPLY && !z->in_parts && !ask(s)) {
+        poll(NULL, 0, wait_ms); /* there is no one to ask yet */
+        return SL_OK;
+    }
+    set_option(z, ZMQ_RCVTIMEO, wait_ms);
+    if (zmq.zmq_msg_recv(&z->message, z->socket, 0) < 0)
+        return timed_out() ? SL_OK : failed(s, err);
+
+    const bool is_first_part = !z->in_parts;
+    z->asked = false;
+    z->in_parts = zmq.zmq_msg_more(&z->message);
+    if (s->options->pattern == SL_PUBLISH_SUBSCRIBE && is_first_part && z->in_parts)
+        return SL_OK; /* the key */
+    *message = (sl_message){zmq.zmq_msg_data(&z->message), zmq.zmq_msg_size(&z->message), 0};
+    if (!z->heard && has_tags(message->data, message->bytes))
+        return sl_socket_fail(s, "its messages start with GNU Radio's tags; set Pass Tags to No",
+                              err);
+    z->heard = true;
+    return SL_OK;
+}
+
+/* ---- Writing --------------------------------------------------------------------------------- */
+
+static bool may_wait(const sl_socket *s)
+{
+    zeromq_state *z = s->state;
+    return !sl_stopping(s->node) || ++z->parting_waits < PARTING_CHECKS;
+}
+
+/* After a call that failed: SL_OK if it is to be tried again. */
+static sl_status go_on(const sl_socket *s, sl_error *err)
+{
+    if (!timed_out())
+        return failed(s, err);
+    return may_wait(s) ? SL_OK
+                       : sl_error_set(err, SL_STOPPED, s->node,
+                                      "stopped while waiting for a reader of %s", s->url);
+}
+
+/* A request that names no number gets a whole message. */
+static sl_status await_request(const sl_socket *s, size_t *bytes, sl_error *err)
+{
+    zeromq_state *z = s->state;
+    do {
+        while (zmq.zmq_msg_recv(&z->message, z->socket, 0) < 0) {
+            if (go_on(s, err) != SL_OK)
+                return err->status;
+        }
+    } while (zmq.zmq_msg_more(&z->message));
+    uint32_t frames;
+    if (zmq.zmq_msg_size(&z->message) == sizeof frames) {
+        memcpy(&frames, zmq.zmq_msg_data(&z->message), sizeof frames);
+        if (frames < *bytes / s->frame_bytes)
+            *bytes = frames * s->frame_bytes;
+    }
+    return SL_OK;
+}
+
+static sl_status zeromq_send(sl_socket *s, const void *data, size_t *bytes, sl_error *err)
+{
+    const zeromq_state *z = s->state;
+    if (s->options->pattern == SL_REQUEST_REPLY && await_request(s, bytes, err) != SL_OK)
+        return err->status;
+    while (zmq.zmq_send(z->socket, data, *bytes, 0) < 0) {
+        if (go_on(s, err) != SL_OK)
+            return err->status;
+    }
+    return SL_OK;
+}
+
+static void *terminate(void *context)
+{
+    while (zmq.zmq_ctx_term(context) != 0 && errno == EINTR)
+        continue;
+    return NULL;
+}
+
+/* Ending a context waits until all is sent, and cannot be called off. So a thread does it, which
+ * we can leave behind after a stop. */
+static void flush(const sl_socket *s, void *context)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, terminate, context) != 0) {
+        terminate(context);
+        return;
+    }
+    while (pthread_tryjoin_np(thread, NULL) != 0) {
+        if (!may_wait(s)) {
+            sl_warn(s->node, "the reader of %s did not take the last messages", s->url);
+            pthread_detach(thread);
+            return;
+        }
+        poll(NULL, 0, STOP_CHECK_MS);
+    }
+}
+
+static void zeromq_close(sl_socket *s)
+{
+    zeromq_state *z = s->state;
+    if (z->socket) {
+        zmq.zmq_msg_close(&z->message);
+        zmq.zmq_close(z->socket);
+    }
+    if (z->context && s->reads)
+        terminate(z->context);
+    else if (z->context)
+        flush(s, z->context);
+}
+
+const sl_transport sl_zeromq_transport = {
+    .scheme = "zmq+tcp://",
+    .most_bytes = SL_MAX_FRAME_BYTES,
+    .usual_bytes = USUAL_BYTES,
+    .has_patterns = true,
+    .state_bytes = sizeof(zeromq_state),
+    .open = zeromq_open,
+    .receive = zeromq_receive,
+    .send = zeromq_send,
+    .close = zeromq_close,
+};
