@@ -44,6 +44,14 @@ if(cli_sources)
   add_executable(slipstream ${cli_sources})
   target_compile_definitions(slipstream PRIVATE SL_VERSION="${PROJECT_VERSION}")
   target_link_libraries(slipstream PRIVATE slipstream_engine)
+
+  # The program finds the ready configs from its own path, so both folders are fixed.
+  install(TARGETS slipstream DESTINATION bin)
+  install(DIRECTORY configs DESTINATION share/slipstream)
+  set(share ${PROJECT_BINARY_DIR}/share/slipstream)
+  file(RELATIVE_PATH configs ${share} ${PROJECT_SOURCE_DIR}/configs)
+  file(MAKE_DIRECTORY ${share})
+  file(CREATE_LINK ${configs} ${share}/configs SYMBOLIC)
 endif()
 
 if(SLIPSTREAM_TESTS)

@@ -1,5 +1,7 @@
 #include "cli/arguments.h"
 
+#include "cli/ready.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -111,9 +113,11 @@ static sl_status check_against_command(const sl_arguments *a, sl_error *err)
 
 static sl_status describe_pipeline(sl_arguments *a, sl_error *err)
 {
+    if (a->command->needs_operand)
+        SL_TRY(sl_ready_config_find(a->operand, &a->config_path, err));
     sl_pipeline_params *p = &a->pipeline;
     *p = (sl_pipeline_params){
-        .path = a->operand,
+        .path = a->config_path,
         .overrides = {.inputs = a->given[SL_FLAG_INPUT].values,
                       .input_count = a->given[SL_FLAG_INPUT].count,
                       .outputs = a->given[SL_FLAG_OUTPUT].values,
@@ -160,6 +164,7 @@ void sl_arguments_release(sl_arguments *arguments)
 {
     for (int f = 0; f < SL_FLAG_COUNT; f++)
         free(arguments->given[f].values);
+    free(arguments->config_path);
 }
 
 const char *sl_argument(const sl_arguments *arguments, sl_flag_id flag)

@@ -78,6 +78,7 @@ struct sl_arguments {
     } given[SL_FLAG_COUNT];
 
     /* The above, as what a pipeline is made from. */
+    char *config_path;
     sl_pipeline_params pipeline;
     sl_setting settings[SL_FLAG_COUNT];
 };
