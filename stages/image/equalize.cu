@@ -1,4 +1,5 @@
 #include "core/byte_counts.cuh"
+#include "core/loose_load.cuh"
 #include "equalize.h"
 #include "slipstream/stage_cuda.cuh"
 
@@ -28,27 +29,24 @@ static __device__ const uint8_t *new_levels(int64_t count, int64_t pixels)
     return table;
 }
 
-// The whole block does out[i] = table[in[i]], 16 bytes at a time where both addresses allow.
+// The whole block does out[i] = table[in[i]], 16 bytes at a time but for the two ends.
 static __device__ void map_span(const uint8_t *__restrict__ in, uint8_t *__restrict__ out,
                                 unsigned count, const uint8_t *table)
 {
     using vector = sl_vector<uint8_t, 16>;
-    const unsigned to_aligned = -reinterpret_cast<uintptr_t>(in) % sizeof(vector);
-    const bool alike = to_aligned == -reinterpret_cast<uintptr_t>(out) % sizeof(vector);
-    const unsigned head = alike ? min(to_aligned, count) : count;
-    const unsigned vectors = (count - head) / sizeof(vector);
-    for (unsigned i = threadIdx.x; i < head; i += threads)
-        out[i] = table[in[i]];
+    const unsigned head = min(count, unsigned(-reinterpret_cast<uintptr_t>(out) % sizeof(vector)));
+    const auto vectors = unsigned(sl_loose_vectors<uint8_t>(count - head));
+    const unsigned end = threadIdx.x < head ? threadIdx.x : threadIdx.x + vectors * sizeof(vector);
+    const uint8_t end_level = end < count ? in[end] : 0;
     for (unsigned v = threadIdx.x; v < vectors; v += threads) {
-        vector x = reinterpret_cast<const vector *>(in + head)[v];
+        vector x = sl_load_loose(in + head + v * sizeof(vector));
 #pragma unroll
         for (uint8_t &level : x.at)
             level = table[level];
         reinterpret_cast<vector *>(out + head)[v] = x;
     }
-    const unsigned rest = head + vectors * sizeof(vector) + threadIdx.x;
-    if (rest < count)
-        out[rest] = table[in[rest]];
+    if (end < count)
+        out[end] = table[end_level];
 }
 
 static __global__ void __launch_bounds__(threads)
