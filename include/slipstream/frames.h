@@ -71,6 +71,7 @@ typedef struct {
         double taper_sum, taper_square_sum;
         int64_t length; /* of the transform */
         bool one_sided, shifted;
+        bool shifted_rows; /* the first axis of a transform over two; the rest is of the second */
     } spectrum;
 
     /* Left by a reader of video for a writer of it. */

@@ -12,6 +12,7 @@ typedef struct {
     sl_fft_kind kind;
     int64_t length, rows_per_frame;
     fft_copy before; /* how the input becomes what the transform takes; no arrays or rows yet */
+    fft_copy after;  /* likewise, how its result is shifted */
     bool shifts_output;
 } fft_options;
 
@@ -22,7 +23,7 @@ static const sl_option fft_option_table[] = {
      .preset = "1",
      .least = 1,
      .most = 2,
-     .help = "how many of the last axes to transform; only 1 is supported"},
+     .help = "how many of the last axes to transform"},
     {.name = "inverse",
      .type = SL_OPTION_SWITCH,
      .offset = offsetof(fft_options, inverse),
@@ -33,8 +34,10 @@ static const sl_option fft_option_table[] = {
      .type = SL_OPTION_SWITCH,
      .offset = offsetof(fft_options, shift),
      .preset = "no",
-     .help = "put the zero frequency in the middle, unless the input is real. An inverse undoes a "
-             "shift made upstream by itself; on an inverse, this says that its input is shifted"},
+     .help =
+         "put the zero frequency in the middle, but for the last axis of real input. An inverse "
+         "undoes a shift made upstream by itself; on an inverse, this says that its input is "
+         "shifted"},
     {0},
 };
 
@@ -53,7 +56,6 @@ static void shape_forward(fft_options *o, const sl_edge *in, sl_edge *out)
     o->length = in->shape.size[last];
     o->before.to = real ? SL_F32 : SL_CF32;
     o->before.scale = 1;
-    o->shifts_output = o->shift && !real;
 
     out->type = SL_CF32;
     out->shape.size[last] = real ? o->length / 2 + 1 : o->length;
@@ -62,7 +64,22 @@ static void shape_forward(fft_options *o, const sl_edge *in, sl_edge *out)
         out->spectrum.sample_rate = out->spectrum.taper_sum = out->spectrum.taper_square_sum = 0;
     out->spectrum.length = o->length;
     out->spectrum.one_sided = real;
-    out->spectrum.shifted = o->shifts_output;
+    out->spectrum.shifted = o->shift && !real;
+    if (o->axes == 2) {
+        out->axis[last - 1] = SL_AXIS_FREQUENCY;
+        out->spectrum.shifted_rows = o->shift;
+        out->spectrum.taper_sum = out->spectrum.taper_square_sum = 0; /* they scale one axis */
+    }
+
+    const int64_t height = o->before.height;
+    o->after = (fft_copy){.from = SL_CF32,
+                          .to = SL_CF32,
+                          .width = out->shape.size[last],
+                          .turn = out->spectrum.shifted ? (o->length + 1) / 2 % o->length : 0,
+                          .scale = 1,
+                          .height = height,
+                          .row_turn = o->shift ? (height + 1) / 2 % height : 0};
+    o->shifts_output = o->after.turn > 0 || o->after.row_turn > 0;
 }
 
 static void shape_inverse(fft_options *o, const sl_edge *in, sl_edge *out)
@@ -73,7 +90,7 @@ static void shape_inverse(fft_options *o, const sl_edge *in, sl_edge *out)
     o->kind = real ? SL_FFT_REAL_INVERSE : SL_FFT_INVERSE;
     o->length = real ? in->spectrum.length : in->shape.size[last];
     o->before.to = SL_CF32;
-    o->before.scale = (float)(1 / (double)o->length);
+    o->before.scale = (float)(1 / (double)(o->length * o->before.height));
     o->before.turn = shifted && !real ? o->length / 2 : 0;
     o->before.real_length = real ? o->length : 0;
 
@@ -82,6 +99,12 @@ static void shape_inverse(fft_options *o, const sl_edge *in, sl_edge *out)
     out->axis[last] = SL_AXIS_SAMPLE;
     out->spectrum.length = 0;
     out->spectrum.one_sided = out->spectrum.shifted = false;
+    if (o->axes == 2) {
+        o->before.row_turn = o->shift || in->spectrum.shifted_rows ? o->before.height / 2 : 0;
+        out->axis[last - 1] = SL_AXIS_Y;
+        out->axis[last] = SL_AXIS_X;
+        out->spectrum.shifted_rows = false;
+    }
 }
 
 static sl_status fft_shape(sl_node *node, sl_error *err)
@@ -90,17 +113,24 @@ static sl_status fft_shape(sl_node *node, sl_error *err)
     const sl_edge *in = node->in[0];
     if (!sl_fft_library_for(false) && !sl_fft_library_for(true))
         return refuse_without_fftw(node, err);
-    if (o->axes != 1)
-        return sl_refuse_option(err, node, "axes",
-                                "transforms over two axes are not supported; use axes = 1");
     if (!sl_type_is_float(in->type))
         return sl_refuse(err, node, "needs f32, f64 or cf32, not %s; put 'convert' before it",
                          sl_type_name(in->type));
     if (in->shape.rank == 0)
         return sl_refuse(err, node,
                          "needs frames with an axis, not scalars; put 'window' before it");
+    if (in->shape.rank < o->axes)
+        return sl_refuse_option(err, node, "axes", "needs frames with two axes, not %s",
+                                sl_edge_describe(in).text);
+    if (o->axes == 2 && in->axis[in->shape.rank - 1] == SL_AXIS_COLOR)
+        return sl_refuse_option(
+            err, node, "axes",
+            "would transform across the colours of %s; put 'gray' before it, or "
+            "'transpose' with order = 2, 0, 1",
+            sl_edge_describe(in).text);
 
     o->before.from = in->type;
+    o->before.height = o->axes == 2 ? in->shape.size[in->shape.rank - 2] : 1;
     o->before.width = in->shape.size[in->shape.rank - 1];
     o->rows_per_frame = sl_edge_elements(in) / o->before.width;
     if (o->inverse)
@@ -108,6 +138,11 @@ static sl_status fft_shape(sl_node *node, sl_error *err)
     else
         shape_forward(o, in, &node->out[0]);
     return SL_OK;
+}
+
+static bool is_one_point(const fft_options *o)
+{
+    return o->length == 1 && o->before.height == 1;
 }
 
 static bool changes_input(const fft_options *o)
@@ -118,7 +153,8 @@ static bool changes_input(const fft_options *o)
 static sl_fft_problem problem_of(const fft_options *o, int64_t most_steps)
 {
     const size_t rows = sl_size_multiply((size_t)sl_max(most_steps, 1), (size_t)o->rows_per_frame);
-    return (sl_fft_problem){o->kind, o->length, rows < INT64_MAX ? (int64_t)rows : INT64_MAX};
+    return (sl_fft_problem){o->kind, o->length, rows < INT64_MAX ? (int64_t)rows : INT64_MAX,
+                            o->before.height};
 }
 
 /* Scratch holds a copy of the rows, where one may be needed, and then the library's work area. */
@@ -126,8 +162,10 @@ static size_t copy_bytes(const fft_options *o, sl_fft_problem problem, bool on_g
 {
     if (!on_gpu && !changes_input(o) && !o->shifts_output)
         return 0;
-    const size_t bytes = sl_size_multiply((size_t)problem.rows,
-                                          (size_t)o->before.width * sl_type_bytes(o->before.to));
+    const size_t row_bytes = o->shifts_output
+                                 ? (size_t)o->after.width * sizeof(sl_cf32)
+                                 : (size_t)o->before.width * sl_type_bytes(o->before.to);
+    const size_t bytes = sl_size_multiply((size_t)problem.rows, row_bytes);
     return sl_size_add(bytes, (0 - bytes) % 256);
 }
 
@@ -135,7 +173,7 @@ static size_t fft_scratch_bytes(const sl_node *node, int64_t most_steps, bool on
 {
     const fft_options *o = node->options;
     const sl_fft_library *library = sl_fft_library_for(on_gpu);
-    if (!library || o->length == 1)
+    if (!library || is_one_point(o))
         return 0;
     const sl_fft_problem problem = problem_of(o, most_steps);
     return sl_size_add(copy_bytes(o, problem, on_gpu), library->work_bytes(problem));
@@ -150,7 +188,7 @@ static sl_status fft_prepare(const sl_node *node, const sl_setup *setup, void **
         return refuse_without_fftw(node, err);
     sl_fft_plan *plan = NULL;
     sl_status status = SL_OK;
-    if (o->length > 1) {
+    if (!is_one_point(o)) {
         const sl_fft_problem problem = problem_of(o, setup->most_steps);
         void *work_area = (char *)setup->scratch + copy_bytes(o, problem, setup->on_gpu);
         status = library->create(node, problem, work_area, &plan, err);
@@ -188,6 +226,15 @@ static void copy_cpu(const fft_copy *copy)
     }
 }
 
+static void copy_pictures_cpu(fft_copy copy)
+{
+    for (int64_t row = 0; row < copy.rows; row++) {
+        const int64_t y = row % copy.height, first = (row - y) * copy.width;
+        for (int64_t x = 0; x < copy.width; x++)
+            fft_store(&copy, row * copy.width + x, fft_load_turned(&copy, first, y, x));
+    }
+}
+
 static sl_status copy_rows(const sl_work *work, bool on_gpu, const fft_copy *copy,
                            int64_t padded_rows, sl_error *err)
 {
@@ -196,7 +243,10 @@ static sl_status copy_rows(const sl_work *work, bool on_gpu, const fft_copy *cop
         return sl_fft_copy_cuda(work, copy, padded_rows, err);
 #endif
     (void)work, (void)on_gpu, (void)padded_rows, (void)err;
-    copy_cpu(copy);
+    if (copy->height > 1)
+        copy_pictures_cpu(*copy);
+    else
+        copy_cpu(copy);
     return SL_OK;
 }
 
@@ -209,7 +259,7 @@ static sl_status transform(const sl_work *work, bool on_gpu, sl_error *err)
     fft_copy before = o->before;
     before.in = in;
     before.rows = work->steps * o->rows_per_frame;
-    if (o->length == 1) { /* one point is its own transform */
+    if (is_one_point(o)) { /* one point is its own transform */
         before.out = out;
         before.to = work->node->out[0].type;
         return copy_rows(work, on_gpu, &before, before.rows, err);
@@ -227,10 +277,10 @@ static sl_status transform(const sl_work *work, bool on_gpu, sl_error *err)
     if (status != SL_OK || !o->shifts_output)
         return status;
 
-    fft_copy shift = before;
+    fft_copy shift = o->after;
     shift.in = work->scratch;
     shift.out = out;
-    shift.turn = o->length - o->length / 2;
+    shift.rows = before.rows;
     return copy_rows(work, on_gpu, &shift, shift.rows, err);
 }
 
@@ -254,6 +304,8 @@ static const char *fft_obstacle(const sl_node *node, const sl_rows *rows)
 {
     (void)rows;
     const fft_options *o = node->options;
+    if (o->axes == 2)
+        return "a transform over two axes does not fuse";
     if (o->kind == SL_FFT_REAL_INVERSE)
         return "an inverse transform to real values does not fuse";
     if (o->length < FFT_CORE_LEAST || o->length > FFT_CORE_MOST || (o->length & (o->length - 1)))
@@ -285,10 +337,12 @@ static const sl_fusion fft_fusion = {
 
 const sl_stage sl_stage_fft = {
     .name = "fft",
-    .help = "The Fourier transform along the last axis, of any length. It takes f32, f64 or cf32, "
-            "and works in single precision. Real input gives n / 2 + 1 bins of cf32, and an "
+    .help = "The Fourier transform along the last axis or the last two, of any size. It takes f32, "
+            "f64 or cf32, "
+            "and works in single precision. Real input gives n / 2 + 1 bins of cf32 on the last "
+            "axis, and an "
             "inverse downstream restores n values of f32. Bins are in NumPy's order.",
-    .equals = "numpy.fft.fft, rfft, ifft or irfft; numpy.fft.fftshift",
+    .equals = "numpy.fft.fft, rfft, ifft or irfft, and fft2 and its kin; numpy.fft.fftshift",
     .example = "[generate]\nto = cf32\nshape = 256\nframes = 100\n\n[fft]\nshift = yes\n\n"
                "[discard]\n",
     .options = fft_option_table,

@@ -1,6 +1,6 @@
 #include "signal/fft.h"
 
-#include "slipstream/stage_cuda.cuh"
+#include "core/positions.cuh"
 
 constexpr int elements_per_thread = 4;
 
@@ -31,10 +31,22 @@ static __global__ void copy_kernel(fft_copy copy, int64_t padded_count)
     }
 }
 
+static __global__ void copy_pictures_kernel(fft_copy copy, int64_t padded_count)
+{
+    SL_FOR_ITEMS (i, padded_count) {
+        const auto p = sl_position_of<3>(i, {0, copy.height, copy.width});
+        const int64_t first = p.at[0] * copy.height * copy.width;
+        const bool pads = i >= copy.rows * copy.width;
+        fft_store(&copy, i, pads ? sl_cf32{} : fft_load_turned(&copy, first, p.at[1], p.at[2]));
+    }
+}
+
 extern "C" sl_status sl_fft_copy_cuda(const sl_work *work, const fft_copy *copy,
                                       int64_t padded_rows, sl_error *err)
 {
     const int64_t count = padded_rows * copy->width;
+    if (copy->height > 1)
+        return sl_launch(work, err, sl_grid_for_items(count), copy_pictures_kernel, *copy, count);
     return sl_launch(work, err, sl_grid_for_items(sl_divide_up(count, elements_per_thread)),
                      copy_kernel, *copy, count);
 }

@@ -13,7 +13,9 @@ static inline bool sl_edge_is_spectrum(const sl_edge *edge)
 {
     const int64_t length = edge->spectrum.length;
     const int64_t bins = edge->spectrum.one_sided ? length / 2 + 1 : length;
-    return length > 0 && edge->shape.rank > 0 && edge->shape.size[edge->shape.rank - 1] == bins;
+    const int last = edge->shape.rank - 1;
+    return length > 0 && last >= 0 && edge->axis[last] == SL_AXIS_FREQUENCY &&
+           edge->shape.size[last] == bins;
 }
 
 /* A copy of rows, which changes what the libraries cannot. */
@@ -25,6 +27,7 @@ typedef struct {
     int64_t turn; /* out[k] = in[(k + turn) % width] */
     float scale;
     int64_t real_length; /* of the real inverse that needs DC and Nyquist made real; otherwise 0 */
+    int64_t height, row_turn; /* above 1, each `height` rows are a picture, whose rows turn too */
 } fft_copy;
 
 SL_ELEMENT sl_cf32 fft_load(const fft_copy *copy, int64_t i)
@@ -51,6 +54,25 @@ SL_ELEMENT void fft_store(const fft_copy *copy, int64_t i, sl_cf32 x)
 SL_ELEMENT bool fft_bin_is_real(const fft_copy *copy, int64_t k)
 {
     return copy->real_length > 0 && (k == 0 || 2 * k == copy->real_length);
+}
+
+/*
+ * Element [y][x] of the copy of a picture that starts at `first`. Where a real inverse needs a
+ * column to be the spectrum of real values, it gets the part that is, as NumPy's does.
+ */
+SL_ELEMENT sl_cf32 fft_load_turned(const fft_copy *copy, int64_t first, int64_t y, int64_t x)
+{
+    const int64_t height = copy->height, width = copy->width;
+    const int64_t column = first + x + copy->turn - (x + copy->turn < width ? 0 : width);
+    const int64_t row = y + copy->row_turn - (y + copy->row_turn < height ? 0 : height);
+    sl_cf32 value = fft_load(copy, column + row * width);
+    if (fft_bin_is_real(copy, x)) {
+        const int64_t opposite = (height - y + copy->row_turn) % height;
+        const sl_cf32 mirror = fft_load(copy, column + opposite * width);
+        value.re = value.re / 2 + mirror.re / 2;
+        value.im = value.im / 2 - mirror.im / 2;
+    }
+    return value;
 }
 
 /* Also clears the output beyond the copy, up to `padded_rows`. */

@@ -61,6 +61,12 @@ static bool has_only_small_factors(int64_t n)
 static size_t device_work_bytes(sl_fft_problem problem)
 {
     const int64_t n = problem.length;
+    if (problem.height > 1) { /* either axis may be padded, and the data is also transposed */
+        const size_t copies = has_only_small_factors(n * problem.height) ? 3 : 10;
+        const size_t points = sl_size_multiply((size_t)problem.rows, (size_t)n + 2);
+        const size_t tables = 2 * (size_t)(n + problem.height) + 1024;
+        return sl_size_multiply(sl_size_add(points, tables), copies * sizeof(sl_cf32));
+    }
     const bool fits_a_block = n <= 4096 && (n & (n - 1)) == 0;
     const size_t copies = fits_a_block ? 1 : has_only_small_factors(n) ? 3 : 9;
     const size_t rows = sl_size_add((size_t)problem.rows, 2);
@@ -105,12 +111,13 @@ static sl_status make_plan(const sl_node *node, const device_plan *p, void *work
     const cufftType type = problem.kind == SL_FFT_REAL_FORWARD   ? CUFFT_R2C
                            : problem.kind == SL_FFT_REAL_INVERSE ? CUFFT_C2R
                                                                  : CUFFT_C2C;
-    long long length = problem.length;
+    long long sizes[] = {problem.height, problem.length};
+    const int rank = problem.height > 1 ? 2 : 1;
     size_t needed = 0;
     cufftResult code = calls.cufftSetAutoAllocation(p->cufft, 0);
     if (code == CUFFT_SUCCESS)
-        code = calls.cufftMakePlanMany64(p->cufft, 1, &length, NULL, 1, 0, NULL, 1, 0, type,
-                                         problem.rows, &needed);
+        code = calls.cufftMakePlanMany64(p->cufft, rank, sizes + 2 - rank, NULL, 1, 0, NULL, 1, 0,
+                                         type, problem.rows / sl_max(problem.height, 1), &needed);
     if (code == CUFFT_SUCCESS && needed > device_work_bytes(problem))
         return sl_fail(err, node,
                        "cuFFT wants %zu bytes of work area for %" PRId64 " transforms of %" PRId64

@@ -1,4 +1,5 @@
-/* One FFTW plan for one aligned row serves every row, so its bits never depend on the batch. */
+/* One FFTW plan for one aligned row or picture serves them all, so its bits never depend on the
+ * batch. */
 #include "signal/fft_plan.h"
 
 #if SL_HAVE_FFTW
@@ -18,6 +19,11 @@ typedef struct {
 /* Of FFTW's functions, only those that execute a plan are thread-safe. */
 static pthread_mutex_t planner = PTHREAD_MUTEX_INITIALIZER;
 
+static int64_t height_of(sl_fft_problem problem)
+{
+    return sl_max(problem.height, 1);
+}
+
 static size_t row_bytes(sl_fft_problem problem, bool is_output)
 {
     const size_t length = (size_t)problem.length;
@@ -29,7 +35,9 @@ static size_t row_bytes(sl_fft_problem problem, bool is_output)
 
 static size_t stand_in_bytes(sl_fft_problem problem)
 {
-    return (size_t)sl_divide_up(problem.length * (int64_t)sizeof(sl_cf32), 256) * 256;
+    return (size_t)sl_divide_up(height_of(problem) * problem.length * (int64_t)sizeof(sl_cf32),
+                                256) *
+           256;
 }
 
 static size_t host_work_bytes(sl_fft_problem problem)
@@ -37,7 +45,7 @@ static size_t host_work_bytes(sl_fft_problem problem)
     return 2 * stand_in_bytes(problem);
 }
 
-static void transform_row(const host_plan *p, void *in, void *out)
+static void transform_one(const host_plan *p, void *in, void *out)
 {
     if (p->plan.problem.kind == SL_FFT_REAL_FORWARD)
         fftwf_execute_dft_r2c(p->fftw, in, out);
@@ -53,16 +61,17 @@ static sl_status host_run(const sl_fft_plan *plan, const sl_work *work, void *in
     (void)work;
     (void)err;
     const host_plan *p = (const host_plan *)plan;
-    const size_t in_bytes = row_bytes(plan->problem, false);
-    const size_t out_bytes = row_bytes(plan->problem, true);
-    for (int64_t row = 0; row < rows; row++) {
-        void *from = (char *)in + row * in_bytes, *to = (char *)out + row * out_bytes;
+    const int64_t height = height_of(plan->problem);
+    const size_t in_bytes = (size_t)height * row_bytes(plan->problem, false);
+    const size_t out_bytes = (size_t)height * row_bytes(plan->problem, true);
+    for (int64_t n = 0; n < rows / height; n++) {
+        void *from = (char *)in + n * in_bytes, *to = (char *)out + n * out_bytes;
         if (fftwf_alignment_of(from) != 0)
             from = memcpy(p->in, from, in_bytes);
         if (fftwf_alignment_of(to) == 0) {
-            transform_row(p, from, to);
+            transform_one(p, from, to);
         } else {
-            transform_row(p, from, p->out);
+            transform_one(p, from, p->out);
             memcpy(to, p->out, out_bytes);
         }
     }
@@ -79,15 +88,21 @@ static void host_destroy(sl_fft_plan *plan)
 }
 
 /* A measured plan would be chosen by timing, and so round differently from run to run. */
-static fftwf_plan plan_row(sl_fft_problem problem, void *in, void *out)
+static fftwf_plan plan_one(sl_fft_problem problem, void *in, void *out)
 {
-    const fftwf_iodim64 row = {.n = problem.length, .is = 1, .os = 1};
+    const int64_t length = problem.length, bins = length / 2 + 1;
+    const fftwf_iodim64 both[] = {{.n = problem.height,
+                                   .is = problem.kind == SL_FFT_REAL_INVERSE ? bins : length,
+                                   .os = problem.kind == SL_FFT_REAL_FORWARD ? bins : length},
+                                  {.n = length, .is = 1, .os = 1}};
+    const int rank = problem.height > 1 ? 2 : 1;
+    const fftwf_iodim64 *axes = both + 2 - rank;
     if (problem.kind == SL_FFT_REAL_FORWARD)
-        return fftwf_plan_guru64_dft_r2c(1, &row, 0, NULL, in, out, FFTW_ESTIMATE);
+        return fftwf_plan_guru64_dft_r2c(rank, axes, 0, NULL, in, out, FFTW_ESTIMATE);
     if (problem.kind == SL_FFT_REAL_INVERSE)
-        return fftwf_plan_guru64_dft_c2r(1, &row, 0, NULL, in, out, FFTW_ESTIMATE);
+        return fftwf_plan_guru64_dft_c2r(rank, axes, 0, NULL, in, out, FFTW_ESTIMATE);
     const int sign = problem.kind == SL_FFT_FORWARD ? FFTW_FORWARD : FFTW_BACKWARD;
-    return fftwf_plan_guru64_dft(1, &row, 0, NULL, in, out, sign, FFTW_ESTIMATE);
+    return fftwf_plan_guru64_dft(rank, axes, 0, NULL, in, out, sign, FFTW_ESTIMATE);
 }
 
 static sl_status host_create(const sl_node *node, sl_fft_problem problem, void *work_area,
@@ -100,7 +115,7 @@ static sl_status host_create(const sl_node *node, sl_fft_problem problem, void *
                      .in = work_area,
                      .out = (char *)work_area + stand_in_bytes(problem)};
     pthread_mutex_lock(&planner);
-    p->fftw = plan_row(problem, p->in, p->out);
+    p->fftw = plan_one(problem, p->in, p->out);
     pthread_mutex_unlock(&planner);
     if (!p->fftw) {
         free(p);

@@ -13,8 +13,9 @@ typedef enum {
 
 typedef struct {
     sl_fft_kind kind;
-    int64_t length; /* at least 2 */
+    int64_t length; /* at least 2, unless `height` is */
     int64_t rows;   /* the most in one run */
+    int64_t height; /* above 1, each so many rows are one transform over both axes */
 } sl_fft_problem;
 
 /* Serves one run at a time, so each slot needs its own. */

@@ -278,7 +278,6 @@ def test_a_pulsar_shows_at_its_rate_of_spin(slipstream, data):
         ("shape = 1024", "[window]\nsize = 256Mi", "64 GiB"),
         ("", "[fft]", "'window'"),
         ("to = cu8\nshape = 8", "[fft]", "'convert'"),
-        ("shape = 8x8", "[fft]\naxes = 2", "axes = 1"),
         ("to = cs16", "[power]", "'convert'"),
         ("shape = 8", "[fft]\n[power]\nscaling = density", "'window'"),
         ("", "[window]\nsize = 8\n[power]\nscaling = spectrum", "'fft'"),
