@@ -16,6 +16,11 @@
     X(sl_stage_sum)             \
     X(sl_stage_min)             \
     X(sl_stage_max)             \
+    /* Shaping */               \
+    X(sl_stage_crop)            \
+    X(sl_stage_pick)            \
+    X(sl_stage_transpose)       \
+    X(sl_stage_swap_iq)         \
     /* Counting and lists */    \
     X(sl_stage_histogram)       \
     X(sl_stage_scan)            \
@@ -33,6 +38,8 @@
     X(sl_stage_diff)            \
     X(sl_stage_gray)            \
     X(sl_stage_equalize)        \
+    X(sl_stage_clahe)           \
+    X(sl_stage_resize)          \
     /* Compression */           \
     X(sl_stage_gzip)            \
     /* The user's own code */   \

@@ -14,9 +14,10 @@ foreach(source ${unit_tests})
   target_link_libraries(${name} PRIVATE unit_support)
 endforeach()
 
+add_executable(resident e2e/resident.c ${cli_sources})
+target_compile_definitions(resident PRIVATE SL_VERSION="${PROJECT_VERSION}" main=sl_main)
+target_link_libraries(resident PRIVATE slipstream_engine)
+
 if(SL_HAVE_CUDA)
-  add_executable(resident e2e/resident.c ${cli_sources})
-  target_compile_definitions(resident PRIVATE SL_VERSION="${PROJECT_VERSION}" main=sl_main)
-  target_link_libraries(resident PRIVATE slipstream_engine)
   add_subdirectory(bench)
 endif()

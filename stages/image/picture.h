@@ -18,6 +18,28 @@ static inline int64_t sl_picture_colors(const sl_edge *edge)
     return colored ? edge->shape.size[last] : 0;
 }
 
+/* A frame as [planes, height, width, colors]. What it lacks is 1. */
+typedef struct {
+    int64_t planes, height, width, colors;
+    int axes;       /* how many of height and width it has */
+    int first_axis; /* of those */
+} sl_picture_size;
+
+static inline sl_picture_size sl_picture_size_of(const sl_edge *edge)
+{
+    const int64_t colors = sl_picture_colors(edge), *size = edge->shape.size;
+    const int rank = edge->shape.rank - (colors > 0), axes = rank < 2 ? rank : 2;
+    sl_picture_size picture = {1,
+                               rank > 1 ? size[rank - 2] : 1,
+                               rank > 0 ? size[rank - 1] : 1,
+                               sl_max(colors, 1),
+                               axes,
+                               rank - axes};
+    for (int axis = 0; axis < picture.first_axis; axis++)
+        picture.planes *= size[axis];
+    return picture;
+}
+
 #ifdef __cplusplus
 }
 #endif

@@ -49,6 +49,8 @@ static const char *const variants[][3] = {
     {"gzip.chunk=150001"},
     {"fft.shift=no"},
     {"fft.inverse=yes"},
+    {"fft.axes=2"},
+    {"resize.method=linear", "resize.scale=1.3"},
 };
 
 /* Appends `rest`, with every source in it making `frames`. */

@@ -1,0 +1,20 @@
+/* Keeps what an edge says of its axes true when a stage cuts, removes or reorders them. */
+#ifndef SL_STAGES_AXES_H
+#define SL_STAGES_AXES_H
+
+#include "slipstream/stage.h"
+
+/*
+ * The axis now has `count` elements, and element k lies at first + k * step of the old ones. Rising
+ * bins of a spectrum become a narrower spectrum about its own centre; bins that no longer rise
+ * evenly lose their frequencies.
+ */
+void sl_axis_resample(sl_edge *edge, int axis, double first, double step, int64_t count);
+
+/* Only element `index` of the axis is left. If it is a bin, its frequency becomes the centre. */
+void sl_axis_remove(sl_edge *edge, int axis, int64_t index);
+
+/* Axis k is now the old axis order[k]. */
+void sl_axes_reorder(sl_edge *edge, const int *order);
+
+#endif

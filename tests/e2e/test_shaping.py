@@ -1,0 +1,122 @@
+"""crop, pick, transpose and swap_iq, against NumPy."""
+
+import numpy as np
+import pytest
+from test_pictures import apply, random_integers
+
+TYPES = ["u1", "i2", "f4", "f8", "c8"]
+
+
+def noise(dtype, shape):
+    return random_integers("i4", shape).astype(dtype)
+
+
+def typed(index):
+    if isinstance(index, slice):
+        return ":".join("" if n is None else str(n) for n in (index.start, index.stop, index.step))
+    return "..." if index is Ellipsis else str(index)
+
+
+def check_crops(slipstream, cases):
+    options = ["keep = " + ", ".join(map(typed, keep)) for _, keep in cases]
+    results = apply(slipstream, "crop", [x for x, _ in cases], "--batch", 3, options=options)
+    for (x, keep), y in zip(cases, results, strict=True):
+        np.testing.assert_array_equal(y, x[(slice(None), *keep)], str(keep), strict=True)
+
+
+def test_crop_equals_numpy(slipstream):
+    s = np.s_
+    keeps = [s[3:20, 5:-2], s[::-1,], s[:, ::-1], s[..., ::-1], s[4, ..., 1], s[-1, -1, -1]]
+    keeps += [s[...,], s[20:2:-7, 1::100], s[0:37, 0:41, 0:3]]
+    check_crops(slipstream, [(noise(t, (7, 37, 41, 3)), k) for t in TYPES[:3] for k in keeps])
+
+
+def test_crop_of_random_slices_equals_numpy(slipstream):
+    random = np.random.default_rng(3)
+
+    def cut(size):
+        low, high = sorted(random.integers(0, size, 2))
+        step = random.integers(1, 4)
+        choices = [slice(low, high + 1, step), slice(high, None, -step), slice(None), low - size]
+        return choices[random.integers(4)]
+
+    shapes = [random.integers(1, 7, 1 + n % 6) for n in range(30)]
+    arrays = [noise(TYPES[n % 5], (5, *shape)) for n, shape in enumerate(shapes)]
+    check_crops(slipstream, [(x, tuple(map(cut, x.shape[1:]))) for x in arrays])
+
+
+def test_pick_takes_the_last_axis_unless_told(slipstream):
+    pairs, cube = noise("f4", (9, 2)), noise("u1", (9, 4, 5, 3))
+    options = ["channel = 1", "channel = -1", "channel = 2\naxis = 0"]
+    results = apply(slipstream, "pick", [pairs, cube, cube], "--batch", 7, options=options)
+    for y, expected in zip(results, [pairs[:, 1], cube[..., 2], cube[:, 2]], strict=True):
+        np.testing.assert_array_equal(y, expected, strict=True)
+
+
+def test_pick_finds_the_channels_wherever_they_are(slipstream):
+    x = noise("f4", (64, 3))
+    config = "[read]\n[window]\nsize = 8\nshape = rect\n[pick]\nchannel = 2\n"
+    config += "[transpose]\nfrom = window\n[again]\ntype = pick\nchannel = 2\n"
+    for y in slipstream.compute(config, {"read": x}, ["pick", "again"]):
+        np.testing.assert_array_equal(y, x[:, 2].reshape(8, 8))
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_transpose_swaps_rows_and_columns(slipstream, dtype):
+    shapes = [(1, 9), (5, 7), (64, 128), (217, 131), *((67, 33, c) for c in range(1, 6))]
+    arrays = [noise(dtype, (3, *shape)) for shape in shapes]
+    for x, y in zip(arrays, apply(slipstream, "transpose", arrays, "--batch", 2), strict=True):
+        np.testing.assert_array_equal(y, x.swapaxes(1, 2), strict=True)
+
+
+def test_transpose_takes_any_order(slipstream):
+    random = np.random.default_rng(4)
+    cases = [((20, 30, 3), (2, 0, 1)), ((3, 20, 30), (0, 2, 1)), ((20, 30), (0, 1))]
+    cases += [(random.integers(1, 6, rank), random.permutation(rank)) for rank in [3, 4, 5, 6] * 3]
+    arrays = [noise(TYPES[n % 5], (3, *shape)) for n, (shape, _) in enumerate(cases)]
+    options = ["order = " + ", ".join(map(str, order)) for _, order in cases]
+    results = apply(slipstream, "transpose", arrays, options=options)
+    for x, (_, order), y in zip(arrays, cases, results, strict=True):
+        np.testing.assert_array_equal(y, x.transpose(0, *np.add(order, 1)), strict=True)
+
+
+@pytest.mark.parametrize("fuse", ["yes", "no"])
+@pytest.mark.parametrize(
+    ("name", "part"), [("cu8", "u1"), ("cs8", "i1"), ("cs16", "i2"), ("cf32", "f4")]
+)
+def test_swap_iq_swaps_the_parts_of_every_complex_type(slipstream, name, part, fuse):
+    x = noise(part, (1001, 2))
+    x.tofile(slipstream.folder / f"x.{name}")
+    config = f"[pipeline]\nfuse = {fuse}\n[read]\n[swap_iq]\n[two]\ntype = swap_iq\n"
+    config += f"[three]\ntype = swap_iq\n[write]\npath = y.{name}\n"
+    slipstream.run(config, "-i", f"x.{name}", "--batch", 333)
+    assert (slipstream.folder / f"y.{name}").read_bytes() == x[:, ::-1].tobytes()
+
+
+@pytest.mark.parametrize(
+    ("shape", "node", "cause"),
+    [
+        ("scalar", "[crop]\nkeep = 1:", "not scalars"),
+        ("4x6", "[crop]\nkeep = 1, 2, 3", "more axes than f32 [4, 6]"),
+        ("4x6", "[crop]\nkeep = :, 2:7", "outside axis 1"),
+        ("4x6", "[crop]\nkeep = -5", "outside axis 0"),
+        ("4x6", "[crop]\nkeep = 99999999999999999999:", "outside axis 0"),
+        ("4x6", "[crop]\nkeep = 3:1", "leaves nothing"),
+        ("4x6", "[crop]\nkeep = ::0", "step cannot be 0"),
+        *[
+            ("4x6", f"[crop]\nkeep = {keep}", "whole numbers")
+            for keep in ["1.5", "1:2:3:4", "1,,2", "a:b", "..., ...", "1:2 3:4", "2x3"]
+        ],
+        ("scalar", "[pick]\nchannel = 0", "with channels"),
+        ("2", "[pick]\nchannel = 2", "has 0 to 1"),
+        ("2", "[pick]\nchannel = 0\naxis = 1", "no axis 1"),
+        ("4", "[transpose]", "two axes"),
+        *[
+            ("4x6", f"[transpose]\norder = {order}", "each axis")
+            for order in ["0", "1, 1", "1, 2", "1, 0, 2", "10", "1,", "-1, 0"]
+        ],
+        ("2", "[swap_iq]", "complex"),
+    ],
+)
+def test_what_does_not_fit_is_refused(host, shape, node, cause):
+    assert cause in host.run(f"[generate]\nshape = {shape}\n{node}\n[discard]\n", status=2).stderr
