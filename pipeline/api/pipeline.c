@@ -1,5 +1,6 @@
 #include "api/pipeline.h"
 
+#include "backend/sharing.h"
 #include "base/clock.h"
 #include "fuse/fuse.h"
 #include "list.h"
@@ -23,11 +24,6 @@ static sl_status check_sim_only(const sl_pipeline *p, sl_error *err)
 static sl_status load(sl_pipeline *p, sl_error *err)
 {
     const sl_pipeline_params *params = &p->params;
-    if (params->text)
-        SL_TRY(sl_config_parse(params->path ? params->path : "config", params->text,
-                               strlen(params->text), &p->config, err));
-    else
-        SL_TRY(sl_config_read(params->path, &p->config, err));
     SL_TRY(sl_config_override(p->config, &params->overrides, err));
     for (int s = 0; s < params->setting_count; s++) {
         const sl_setting *setting = &params->settings[s];
@@ -43,14 +39,18 @@ static sl_status load(sl_pipeline *p, sl_error *err)
     return sl_graph_create(p->config, &graph, &p->graph, err);
 }
 
-sl_status sl_pipeline_load(const sl_pipeline_params *params, sl_pipeline **pipeline, sl_error *err)
+sl_status sl_pipeline_adopt(const sl_pipeline_params *params, sl_config *config,
+                            sl_pipeline **pipeline, sl_error *err)
 {
     const double start = sl_now();
     *pipeline = NULL;
     sl_pipeline *p = calloc(1, sizeof *p);
-    if (!p)
+    if (!p) {
+        sl_config_destroy(config);
         return sl_out_of_memory(err);
+    }
     p->params = *params;
+    p->config = config;
     const sl_status status = load(p, err);
     if (status != SL_OK) {
         sl_pipeline_destroy(p);
@@ -61,27 +61,90 @@ sl_status sl_pipeline_load(const sl_pipeline_params *params, sl_pipeline **pipel
     return SL_OK;
 }
 
+static sl_status read_config(const sl_pipeline_params *params, sl_config **config, sl_error *err)
+{
+    if (!params->text)
+        return sl_config_read(params->path, config, err);
+    return sl_config_parse(params->path ? params->path : "config", params->text,
+                           strlen(params->text), config, err);
+}
+
+sl_status sl_pipeline_load(const sl_pipeline_params *params, sl_pipeline **pipeline, sl_error *err)
+{
+    sl_config *config;
+    *pipeline = NULL;
+    SL_TRY(read_config(params, &config, err));
+    return sl_pipeline_adopt(params, config, pipeline, err);
+}
+
 /* A bound for what the user has asked for. `auto` keeps within the usual number. */
-static int most_streams(const sl_pipeline *p)
+int sl_pipeline_most_streams(const sl_pipeline *p)
 {
     bool by_node = p->settings.schedule == SL_SCHEDULE_STAGES || p->params.tries_schedules;
     for (int n = 0; n < p->graph->count; n++)
         by_node |= p->graph->vertices[n]->stream != NULL;
-    return (int)sl_max(p->settings.depth, by_node ? p->graph->count : 0);
+    const int64_t slots = p->settings.depth == SL_AUTO ? SL_USUAL_STREAMS : p->settings.depth;
+    return (int)sl_max(slots, by_node ? p->graph->count : 0);
 }
 
-sl_status sl_pipeline_plan(sl_pipeline *pipeline, sl_error *err)
+sl_status sl_pipeline_open(sl_pipeline *pipeline, int streams, sl_error *err)
 {
     const double start = sl_now();
     const sl_settings *settings = &pipeline->settings;
     const sl_backend_params device = {
         .device = settings->device,
         .threads = settings->threads == SL_AUTO ? 0 : (int)settings->threads,
-        .streams = most_streams(pipeline),
+        .streams = streams,
         .seed = pipeline->params.seed,
         .model = pipeline->params.model,
     };
     SL_TRY(sl_backend_open(&device, &pipeline->backend, err));
+    pipeline->load_seconds += sl_now() - start;
+    return SL_OK;
+}
+
+static sl_place place_of_setting(const sl_pipeline *p, const char *key)
+{
+    const sl_section *section = sl_config_section(p->config, "pipeline");
+    const sl_entry *entry = section ? sl_section_entry(section, key) : NULL;
+    return entry ? entry->place : (sl_place){.file = p->config->file};
+}
+
+static void warn_of_cpu(const sl_pipeline *p, const char *key)
+{
+    const sl_place place = place_of_setting(p, key);
+    sl_warn(&(sl_node){.name = "pipeline", .place = &place, .client = p->params.client},
+            "'%s' is for a GPU, and has no effect on the CPU", key);
+}
+
+sl_status sl_pipelines_share(sl_pipeline *const *pipelines, int count, sl_error *err)
+{
+    sl_tenant *tenants = calloc((size_t)count + 1, sizeof *tenants);
+    if (!tenants)
+        return sl_out_of_memory(err);
+    for (int n = 0; n < count; n++) {
+        const sl_pipeline *p = pipelines[n];
+        tenants[n] = (sl_tenant){p->backend, p->settings.sms, (sl_priority)p->settings.priority,
+                                 place_of_setting(p, "sms")};
+        if (!sl_backend_can_reserve(p->backend) && tenants[n].sms > 0)
+            warn_of_cpu(p, "sms");
+        if (!sl_backend_can_reserve(p->backend) && tenants[n].priority != SL_PRIORITY_NORMAL)
+            warn_of_cpu(p, "priority");
+    }
+    const sl_status status = sl_backends_share(tenants, count, err);
+    free(tenants);
+    return status;
+}
+
+sl_status sl_pipeline_plan(sl_pipeline *pipeline, sl_error *err)
+{
+    if (!pipeline->backend) {
+        SL_TRY(sl_pipeline_open(pipeline, sl_pipeline_most_streams(pipeline), err));
+        SL_TRY(sl_pipelines_share(&pipeline, 1, err));
+    }
+    const double start = sl_now();
+    const sl_settings *settings = &pipeline->settings;
+    SL_TRY(pipeline->backend->calls->enter(pipeline->backend, err));
     SL_TRY(sl_fuse(pipeline->graph, &pipeline->backend->target, settings->fuse, err));
     SL_TRY(sl_plan_create(pipeline->graph, settings, &pipeline->backend->target, &pipeline->plan,
                           err));

@@ -42,11 +42,20 @@ const sl_stage *const *sl_pipeline_stages(void);
 /* Reads the config and settles the graph. Opens the inputs, but neither the device nor an output.
  * After a failure `*pipeline` is NULL. */
 sl_status sl_pipeline_load(const sl_pipeline_params *params, sl_pipeline **pipeline, sl_error *err);
-/* Opens the device, and fuses, compiles and plans for it. Fusing renumbers the nodes. */
+/* Opens the device unless it is open, and fuses, compiles and plans for it. Fusing renumbers the
+ * nodes. */
 sl_status sl_pipeline_plan(sl_pipeline *pipeline, sl_error *err);
 /* Both of the above. */
 sl_status sl_pipeline_create(const sl_pipeline_params *params, sl_pipeline **pipeline,
                              sl_error *err);
+
+/* The steps of those, for pipelines that are to run together. `adopt` is `load` for a config that
+ * has been read, and owns it whatever the status. `streams` are those of them all. */
+sl_status sl_pipeline_adopt(const sl_pipeline_params *params, sl_config *config,
+                            sl_pipeline **pipeline, sl_error *err);
+int sl_pipeline_most_streams(const sl_pipeline *pipeline);
+sl_status sl_pipeline_open(sl_pipeline *pipeline, int streams, sl_error *err);
+sl_status sl_pipelines_share(sl_pipeline *const *pipelines, int count, sl_error *err);
 
 /* As sl_run, and so only once; `setup_seconds` also counts loading and opening the device. */
 sl_status sl_pipeline_run(sl_pipeline *pipeline, const sl_run_params *params, sl_run_result *result,

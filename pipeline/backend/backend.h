@@ -36,10 +36,25 @@ typedef enum {
     SL_EVENT_END,   /* keeps the time at which the work before it ended */
 } sl_event_kind;
 
+/* The pieces in which a device gives out multiprocessors: `grains` of `grain` each, and a last one
+ * of those that are left over, if any. */
+typedef struct {
+    int multiprocessors, grain, grains;
+} sl_partition;
+
+typedef enum { SL_URGENCY_USUAL, SL_URGENCY_RAISED, SL_URGENCY_HIGHEST } sl_urgency;
+
+/* What a run has of a device that it may share with others. */
+typedef struct {
+    int multiprocessors; /* 0 for all */
+    bool reserved;       /* no other run uses them */
+    sl_urgency urgency;  /* of its streams */
+} sl_allotment;
+
 typedef struct {
     /* Makes the device the calling thread's. */
     sl_status (*enter)(sl_backend *b, sl_error *err);
-    /* Waits until all that was issued is done. */
+    /* Waits until all that was issued to this backend's streams is done. */
     sl_status (*finish)(sl_backend *b, sl_error *err);
     void (*close)(sl_backend *b);
 
@@ -84,6 +99,14 @@ typedef struct {
     /* Returns when an event or a job may have finished. `idle_seconds` have passed since one did;
      * `device_busy` is false if only a job can. */
     void (*idle)(sl_backend *b, double idle_seconds, bool device_busy);
+
+    /* For sharing.h; NULL on the CPU. `confine` keeps streams to the pieces `first` to `end` - 1.
+     */
+    sl_status (*survey)(sl_backend *b, sl_partition *partition, sl_error *err);
+    sl_status (*confine)(sl_backend *b, int first, int end, sl_error *err);
+    /* Only `sim` has it: from now on `b` competes with `other`, and with all that have joined it.
+     */
+    sl_status (*join)(sl_backend *b, sl_backend *other, sl_error *err);
 } sl_backend_calls;
 
 /* What planning needs to know of a device. */
@@ -100,6 +123,7 @@ struct sl_backend {
     char description[288]; /* "NVIDIA H100 80GB HBM3", "16 threads" */
     char why_no_gpu[256];  /* set if `auto` fell back on the CPU */
     sl_target target;
+    sl_allotment allotment;
     bool modelled;  /* times come from a model */
     sl_model model; /* that one; on a GPU, if it is `saved`, the ceilings that were measured */
     sl_bell bell;   /* wakes `idle` */

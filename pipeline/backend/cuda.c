@@ -36,10 +36,12 @@ static sl_status cuda_enter(sl_backend *b, sl_error *err)
     return SL_OK;
 }
 
+/* Waiting for the whole device would wait for other runs too, and spoil a capture of theirs. */
 static sl_status cuda_finish(sl_backend *b, sl_error *err)
 {
-    (void)b;
-    SL_CUDA(cudaDeviceSynchronize());
+    const sl_cuda *cuda = (sl_cuda *)b;
+    for (int s = 0; s < cuda->stream_count; s++)
+        SL_CUDA(cudaStreamSynchronize(cuda->streams[s]));
     return SL_OK;
 }
 
@@ -50,6 +52,8 @@ static void cuda_close(sl_backend *b)
         cudaEventDestroy(cuda->anchor);
     if (cuda->own_stream)
         cudaStreamDestroy(cuda->own_stream);
+    sl_green_destroy(cuda);
+    free(cuda->streams);
 }
 
 static sl_status cuda_allocate(sl_backend *b, sl_memory memory, size_t bytes, void **address,
@@ -112,18 +116,42 @@ static sl_status cuda_copy_now(sl_backend *b, const sl_copy *copy, sl_error *err
     return SL_OK;
 }
 
+/* In CUDA a lower number is a higher priority. */
+static sl_status find_priority(sl_urgency urgency, int *priority, sl_error *err)
+{
+    int lowest, highest;
+    SL_CUDA(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
+    *priority =
+        urgency == SL_URGENCY_HIGHEST ? highest : (int)sl_max(highest, lowest - (int)urgency);
+    return SL_OK;
+}
+
 static sl_status cuda_stream_create(sl_backend *b, sl_stream **stream, sl_error *err)
 {
-    (void)b;
-    cudaStream_t made;
-    SL_CUDA(cudaStreamCreateWithFlags(&made, cudaStreamNonBlocking));
-    *stream = (sl_stream *)made;
+    sl_cuda *cuda = (sl_cuda *)b;
+    int priority;
+    SL_TRY(find_priority(b->allotment.urgency, &priority, err));
+    cudaStream_t *all = reallocarray(cuda->streams, cuda->stream_count + 1U, sizeof(cudaStream_t));
+    if (!all)
+        return sl_out_of_memory(err);
+    cuda->streams = all;
+    cudaStream_t *made = &all[cuda->stream_count];
+    if (cuda->green)
+        SL_TRY(sl_green_stream_create(cuda, priority, made, err));
+    else
+        SL_CUDA(cudaStreamCreateWithPriority(made, cudaStreamNonBlocking, priority));
+    cuda->stream_count++;
+    *stream = (sl_stream *)*made;
     return SL_OK;
 }
 
 static void cuda_stream_destroy(sl_backend *b, sl_stream *stream)
 {
-    (void)b;
+    sl_cuda *cuda = (sl_cuda *)b;
+    int s = 0;
+    while (cuda->streams[s] != native(stream))
+        s++;
+    cuda->streams[s] = cuda->streams[--cuda->stream_count];
     cudaStreamDestroy(native(stream));
 }
 
@@ -242,6 +270,8 @@ static const sl_backend_calls cuda_calls = {
     .now = sl_real_now,
     .submit = sl_real_submit,
     .idle = cuda_idle,
+    .survey = sl_green_survey,
+    .confine = sl_green_confine,
 };
 
 int sl_gpu_count(sl_error *why)

@@ -24,7 +24,15 @@ typedef struct {
     cudaEvent_t anchor;      /* recorded at `anchor_seconds` on the host's clock */
     double anchor_seconds;
     struct sl_capture *capture; /* under way, on the scheduler thread */
+    struct sl_green *green;     /* if it has only some of the multiprocessors */
+    cudaStream_t *streams;      /* all that `stream_create` made, and that are still there */
+    int stream_count;
 } sl_cuda;
+
+sl_status sl_green_survey(sl_backend *b, sl_partition *partition, sl_error *err);
+sl_status sl_green_confine(sl_backend *b, int first, int end, sl_error *err);
+sl_status sl_green_stream_create(sl_cuda *cuda, int priority, cudaStream_t *stream, sl_error *err);
+void sl_green_destroy(sl_cuda *cuda);
 
 sl_status sl_cuda_capture_begin(sl_backend *b, sl_stream *stream, int steps, sl_error *err);
 sl_status sl_cuda_capture_step(sl_backend *b, sl_stream *stream, const int *after, int count,

@@ -1,25 +1,12 @@
 #include "backend/machine.h"
 
+#include "backend/neighbours.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 #define US 1e-6
 #define GB 1e9
-
-/* Activities on one resource share its rate. */
-typedef enum { UPLOADS, DOWNLOADS, STAGING, KERNELS, READS, HOST, RESOURCES } resource;
-
-/* Something under way: first its seconds pass, then its bytes move. */
-struct sl_activity {
-    resource uses;
-    double seconds, bytes;
-    double most_rate; /* bytes a second, however few share the resource */
-    int64_t blocks;
-    sl_stream *stream; /* whose head it is; or else */
-    sl_job *job;
-    sl_pool *pool;
-    sl_ticket blocked; /* the job lasts at least until this is done */
-};
 
 /* The jobs that wait for a pool's threads. */
 struct sl_lane {
@@ -39,6 +26,7 @@ static void *must_grow(void *array, int count, size_t bytes)
 
 void sl_machine_destroy(sl_machine *m)
 {
+    sl_neighbours_destroy(m);
     free(m->running);
     free(m->lanes);
     sl_queues_destroy(&m->queues);
@@ -97,13 +85,18 @@ static void add_activity(sl_machine *m, sl_activity activity)
     m->running[m->running_count++] = activity;
 }
 
+static int64_t waves_of(const sl_model *model, const sl_node *node)
+{
+    return sl_max(1, sl_divide_up(node->cost.blocks, model->blocks));
+}
+
 static sl_activity activity_of_item(const sl_model *model, const sl_item *item)
 {
     const double kernel_us = item->replayed ? model->replayed_kernel_us : model->kernel_us;
-    sl_activity a = {KERNELS, kernel_us * US, .most_rate = model->memory_gbps * GB};
+    sl_activity a = {SL_SIM_KERNELS, kernel_us * US, .most_rate = model->memory_gbps * GB};
     if (item->kind == SL_ITEM_TASK) {
         const sl_node *node = item->task.work.node;
-        const int64_t waves = sl_max(1, sl_divide_up(node->cost.blocks, model->blocks));
+        const int64_t waves = waves_of(model, node);
         a.seconds = a.seconds * sl_task_kernels(&item->task) + node->cost.seconds * (double)waves;
         a.bytes = (double)item->task.bytes;
         a.blocks = sl_min(node->cost.blocks, model->blocks);
@@ -111,10 +104,11 @@ static sl_activity activity_of_item(const sl_model *model, const sl_item *item)
         a.bytes = 2.0 * (double)item->copy.bytes;
     } else {
         const bool up = item->copy.to_memory == SL_ON_DEVICE;
-        a = (sl_activity){up ? UPLOADS : DOWNLOADS, model->copy_us * US, (double)item->copy.bytes,
+        a = (sl_activity){up ? SL_SIM_UPLOADS : SL_SIM_DOWNLOADS, model->copy_us * US,
+                          (double)item->copy.bytes,
                           .most_rate = (up ? model->upload_gbps : model->download_gbps) * GB};
         if (sl_copy_is_staged(&item->copy)) {
-            a.uses = STAGING;
+            a.uses = SL_SIM_STAGING;
             a.most_rate = (up ? model->pageable_upload_gbps : model->pageable_download_gbps) * GB;
         }
     }
@@ -124,17 +118,18 @@ static sl_activity activity_of_item(const sl_model *model, const sl_item *item)
 static bool has_room(const sl_machine *m, const sl_activity *wanted)
 {
     const sl_model *model = sl_machine_model(m);
-    int users[RESOURCES] = {0};
+    int users[SL_SIM_RESOURCES] = {0};
     int64_t blocks = wanted->blocks;
     for (int r = 0; r < m->running_count; r++) {
         users[m->running[r].uses]++;
         blocks += m->running[r].blocks;
     }
-    if (wanted->uses == KERNELS)
-        return users[KERNELS] < model->kernels && blocks <= model->blocks;
-    if (wanted->uses == STAGING)
+    if (wanted->uses == SL_SIM_KERNELS)
+        return users[SL_SIM_KERNELS] < model->kernels && blocks <= model->blocks;
+    if (wanted->uses == SL_SIM_STAGING)
         return true;
-    return users[wanted->uses] == 0 && users[UPLOADS] + users[DOWNLOADS] < model->copy_engines;
+    return users[wanted->uses] == 0 &&
+           users[SL_SIM_UPLOADS] + users[SL_SIM_DOWNLOADS] < model->copy_engines;
 }
 
 /* The number of the first item issued, on any stream, that has yet to start. */
@@ -162,6 +157,19 @@ static double ready_time(const sl_machine *m, const sl_stream *stream)
     return ready + (stream->head->opens_graph ? model->graph_us * US : 0);
 }
 
+/* Beside neighbours a kernel takes its waves one at a time, and others may come between them. */
+static void compete(const sl_machine *m, sl_activity *a)
+{
+    const sl_item *item = a->stream->head;
+    if (!m->neighbours || item->kind != SL_ITEM_TASK)
+        return;
+    const sl_node *node = item->task.work.node;
+    a->stalled = true;
+    a->launched = m->now;
+    a->later_waves = waves_of(sl_machine_model(m), node) - 1;
+    a->seconds -= node->cost.seconds * (double)a->later_waves;
+}
+
 /* Starts the oldest item that can start. */
 static bool start_item(sl_machine *m)
 {
@@ -180,6 +188,7 @@ static bool start_item(sl_machine *m)
     }
     if (best.stream) {
         sl_stream_begin_work(best.stream, m->now);
+        compete(m, &best);
         add_activity(m, best);
     }
     return best.stream != NULL;
@@ -201,7 +210,7 @@ static sl_activity activity_of_job(const sl_machine *m, sl_job *job)
     const double gbps = job->kind == SL_JOB_READ    ? model->read_gbps
                         : job->kind == SL_JOB_WRITE ? model->write_gbps
                                                     : model->compute_gbps;
-    return (sl_activity){job->kind == SL_JOB_READ ? READS : HOST,
+    return (sl_activity){job->kind == SL_JOB_READ ? SL_SIM_READS : SL_SIM_HOST,
                          job->seconds + m->caller - m->now,
                          fmax(0, (double)job->bytes - job->seconds * gbps * GB),
                          gbps * GB,
@@ -243,32 +252,35 @@ static void start_all(sl_machine *m)
     m->news |= sl_queues_settle(&m->queues, m->now);
     while (start_item(m))
         continue;
+    sl_neighbours_admit(m);
 }
 
 /* What each activity that is moving bytes gets of its resource, in bytes a second. */
-static void share_rates(const sl_machine *m, double share[RESOURCES])
+static void share_rates(const sl_machine *m, double share[SL_SIM_RESOURCES])
 {
     const sl_model *model = sl_machine_model(m);
-    int movers[RESOURCES] = {0};
+    int movers[SL_SIM_RESOURCES] = {0};
     for (int r = 0; r < m->running_count; r++)
         movers[m->running[r].uses] += m->running[r].seconds <= 0;
-    const bool duplex = movers[UPLOADS] && movers[DOWNLOADS];
-    share[UPLOADS] = share[DOWNLOADS] = duplex ? model->duplex_gbps * GB : INFINITY;
-    share[STAGING] = model->all_pageable_gbps * GB / (double)sl_max(movers[STAGING], 1);
-    share[KERNELS] = model->memory_gbps * GB / (double)sl_max(movers[KERNELS], 1);
-    share[READS] = model->all_reads_gbps * GB / (double)sl_max(movers[READS], 1);
-    share[HOST] = INFINITY;
+    const bool duplex = movers[SL_SIM_UPLOADS] && movers[SL_SIM_DOWNLOADS];
+    share[SL_SIM_UPLOADS] = share[SL_SIM_DOWNLOADS] = duplex ? model->duplex_gbps * GB : INFINITY;
+    share[SL_SIM_STAGING] =
+        model->all_pageable_gbps * GB / (double)sl_max(movers[SL_SIM_STAGING], 1);
+    share[SL_SIM_KERNELS] = model->memory_gbps * GB / (double)sl_max(movers[SL_SIM_KERNELS], 1);
+    share[SL_SIM_READS] = model->all_reads_gbps * GB / (double)sl_max(movers[SL_SIM_READS], 1);
+    share[SL_SIM_HOST] = INFINITY;
 }
 
-static double rate_of(const sl_activity *a, const double share[RESOURCES])
+static double rate_of(const sl_activity *a, const double share[SL_SIM_RESOURCES])
 {
     return fmin(a->most_rate, share[a->uses]);
 }
 
 /* When an activity's seconds are over, or else its bytes. */
-static double next_change(const sl_machine *m, const sl_activity *a, const double share[RESOURCES])
+static double next_change(const sl_machine *m, const sl_activity *a,
+                          const double share[SL_SIM_RESOURCES])
 {
-    if (a->seconds <= 0 && !sl_ticket_is_done(a->blocked))
+    if (a->stalled || (a->seconds <= 0 && !sl_ticket_is_done(a->blocked)))
         return INFINITY;
     return m->now + (a->seconds > 0 ? a->seconds : a->bytes / rate_of(a, share));
 }
@@ -306,14 +318,24 @@ static void finish(sl_machine *m, const sl_activity *a, double time)
     }
 }
 
+static void queue_next_wave(sl_activity *a)
+{
+    a->later_waves--;
+    a->seconds = a->stream->head->task.work.node->cost.seconds;
+    a->stalled = true;
+}
+
 bool sl_machine_step(sl_machine *m, double until)
 {
-    double share[RESOURCES];
+    double share[SL_SIM_RESOURCES];
+    sl_neighbours_enter(m);
     start_all(m);
     share_rates(m, share);
     double next = next_arrival(m);
     for (int r = 0; r < m->running_count; r++)
         next = fmin(next, next_change(m, &m->running[r], share));
+    const double allowed = sl_neighbours_wait(m, fmin(next, until));
+    next = allowed < until ? allowed : next;
     if (next > until || isinf(next))
         return false;
 
@@ -321,11 +343,13 @@ bool sl_machine_step(sl_machine *m, double until)
     for (int r = 0; r < m->running_count; r++) {
         sl_activity a = m->running[r];
         const bool changes = next_change(m, &a, share) <= next;
-        if (a.seconds > 0)
-            a.seconds = changes ? 0 : a.seconds - (next - m->now);
-        else if (a.bytes > 0)
+        if (changes && a.later_waves > 0)
+            queue_next_wave(&a);
+        else if (a.seconds > 0)
+            a.seconds = changes ? 0 : a.seconds - (a.stalled ? 0 : next - m->now);
+        else if (a.bytes > 0 && !a.stalled)
             a.bytes = changes ? 0 : a.bytes - (next - m->now) * rate_of(&a, share);
-        if (changes && a.bytes <= 0 && sl_ticket_is_done(a.blocked))
+        if (changes && !a.stalled && a.bytes <= 0 && sl_ticket_is_done(a.blocked))
             finish(m, &a, next);
         else
             m->running[kept++] = a;

@@ -7,7 +7,6 @@
 
 #include "backend/queues.h"
 
-typedef struct sl_activity sl_activity;
 typedef struct sl_lane sl_lane;
 
 /* One item on its stream. With no stream, it is done. */
@@ -21,7 +20,37 @@ static inline bool sl_ticket_is_done(sl_ticket ticket)
     return !ticket.stream || !ticket.stream->head || ticket.stream->head->number > ticket.number;
 }
 
+/* Activities on one resource share its rate. */
+typedef enum {
+    SL_SIM_UPLOADS,
+    SL_SIM_DOWNLOADS,
+    SL_SIM_STAGING,
+    SL_SIM_KERNELS,
+    SL_SIM_READS,
+    SL_SIM_HOST,
+    SL_SIM_RESOURCES
+} sl_sim_resource;
+
+/* Something under way: first its seconds pass, then its bytes move. */
 typedef struct {
+    sl_sim_resource uses;
+    double seconds, bytes;
+    double most_rate; /* bytes a second, however few share the resource */
+    int64_t blocks;
+    sl_stream *stream; /* whose head it is; or else */
+    sl_job *job;
+    sl_pool *pool;
+    sl_ticket blocked; /* the job lasts at least until this is done */
+
+    /* Of a kernel on a machine with neighbours, which must win its blocks for each wave. */
+    bool stalled;
+    double launched;
+    int64_t later_waves;
+} sl_activity;
+
+typedef enum { SL_TURN_EXPECTED, SL_TURN_WAITING, SL_TURN_AWAY } sl_turn_state;
+
+typedef struct sl_machine {
     sl_queues queues;
     double now;    /* the machine has been simulated up to here */
     double caller; /* the clock of the thread that is calling; it runs ahead of `now` */
@@ -36,6 +65,13 @@ typedef struct {
     int running_count, running_room;
     sl_lane *lanes;
     int lane_count;
+
+    struct sl_neighbours *neighbours; /* or NULL; its mutex guards `turn` */
+    struct {
+        sl_turn_state state;
+        double time; /* to which it waits to move */
+        struct sl_machine *next;
+    } turn;
 } sl_machine;
 
 void sl_machine_destroy(sl_machine *m);

@@ -1,5 +1,5 @@
 /* The `sim` backend: CPU code, in memory of its own, under a model of a GPU and its host. */
-#include "backend/machine.h"
+#include "backend/neighbours.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -99,6 +99,13 @@ static void run_until(sl_machine *m, const bool *flag, double until)
     m->caller = *flag || isinf(until) ? fmax(m->caller, m->now) : until;
 }
 
+/* It is read in real time. */
+static void await_live_source(sl_machine *m)
+{
+    sl_neighbours_leave(m);
+    sl_real_sleep(&m->queues.backend);
+}
+
 /* Only a job's bell ends a nap early, and waking takes time. */
 static void nap(sl_machine *m, double seconds)
 {
@@ -110,7 +117,7 @@ static void nap(sl_machine *m, double seconds)
             m->caller = fmin(
                 m->caller + sl_model_wake_seconds(sl_machine_model(m), m->caller - start), until);
         else if (isinf(until))
-            sl_real_sleep(&m->queues.backend); /* for a live source, which is read in real time */
+            await_live_source(m);
     }
     m->rung = false;
 }
@@ -135,6 +142,7 @@ static sl_status sim_finish(sl_backend *b, sl_error *err)
     (void)err;
     sl_machine *m = (sl_machine *)b;
     catch_up(m, INFINITY);
+    sl_neighbours_leave(m);
     m->caller = fmax(m->caller, m->now);
     return SL_OK;
 }
@@ -160,15 +168,39 @@ static void sim_submit(sl_backend *b, sl_pool *pool, sl_job *job)
     sl_machine_submit(m, pool, job);
 }
 
+/* A model counts blocks of 256 threads, and its multiprocessors are taken to be Hopper's. */
+enum { BLOCKS_PER_MULTIPROCESSOR = 8, GRAIN = 8 };
+
+static sl_status sim_survey(sl_backend *b, sl_partition *partition, sl_error *err)
+{
+    (void)err;
+    const int all = (int)sl_divide_up(b->model.blocks, BLOCKS_PER_MULTIPROCESSOR);
+    *partition = (sl_partition){all, GRAIN, all / GRAIN};
+    return SL_OK;
+}
+
+static sl_status sim_confine(sl_backend *b, int first, int end, sl_error *err)
+{
+    (void)first, (void)end, (void)err;
+    b->model.blocks = (int)sl_min(b->model.blocks, (int64_t)b->allotment.multiprocessors *
+                                                       BLOCKS_PER_MULTIPROCESSOR);
+    return SL_OK;
+}
+
+static sl_status sim_join(sl_backend *b, sl_backend *other, sl_error *err)
+{
+    return sl_neighbours_join((sl_machine *)b, (sl_machine *)other, err);
+}
+
 static void sim_close(sl_backend *b)
 {
     sl_machine_destroy((sl_machine *)b);
 }
 
 static const sl_backend_calls sim_calls = {
-    SL_QUEUES_CALLS,          .finish = sim_finish, .close = sim_close,
-    .allocate = sim_allocate, .query = sim_query,   .replay = sim_replay,
-    .now = sim_now,           .submit = sim_submit, .idle = sim_idle,
+    SL_QUEUES_CALLS,    .finish = sim_finish, .close = sim_close,     .allocate = sim_allocate,
+    .query = sim_query, .replay = sim_replay, .now = sim_now,         .submit = sim_submit,
+    .idle = sim_idle,   .survey = sim_survey, .confine = sim_confine, .join = sim_join,
 };
 
 sl_status sl_sim_open(const sl_backend_params *params, sl_backend **backend, sl_error *err)

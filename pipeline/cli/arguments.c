@@ -35,18 +35,28 @@ static sl_status take_command(sl_arguments *a, const char *word, sl_error *err)
     return refuse_unknown(err, "command", word, names);
 }
 
+static sl_status add_word(sl_words *words, const char *word, sl_error *err)
+{
+    const char **values = reallocarray(words->values, words->count + 1U, sizeof(const char *));
+    if (!values)
+        return sl_out_of_memory(err);
+    words->values = values;
+    values[words->count++] = word;
+    return SL_OK;
+}
+
 static sl_status take_word(sl_arguments *a, const char *word, sl_error *err)
 {
     if (!a->command)
         return take_command(a, word, err);
     if (!a->command->operand)
         return refuse_usage(err, "%s takes no argument, but got '%s'", a->command->name, word);
-    if (a->operand)
+    if (a->operand && !a->command->takes_several)
         return refuse_usage(err, "%s takes one argument, but got '%s' and '%s'%s", a->command->name,
                             a->operand, word,
                             a->command->needs_operand ? "; name an input with -i" : "");
-    a->operand = word;
-    return SL_OK;
+    a->operand = a->operand ? a->operand : word;
+    return add_word(&a->operands, word, err);
 }
 
 /* Returns SL_FLAG_COUNT after an error. */
@@ -79,14 +89,7 @@ static sl_status take_flag(sl_arguments *a, char ***words, sl_error *err)
         value = *++*words;
     if (sl_flags[f].value && (!value || !value[0]))
         return refuse_usage(err, "%.*s needs a value: %s", (int)length, word, sl_flags[f].value);
-
-    const char **values =
-        realloc(a->given[f].values, ((size_t)a->given[f].count + 1) * sizeof(const char *));
-    if (!values)
-        return sl_out_of_memory(err);
-    a->given[f].values = values;
-    values[a->given[f].count++] = value ? value : "";
-    return SL_OK;
+    return add_word(&a->given[f], value ? value : "", err);
 }
 
 static sl_status check_against_command(const sl_arguments *a, sl_error *err)
@@ -111,13 +114,22 @@ static sl_status check_against_command(const sl_arguments *a, sl_error *err)
     return SL_OK;
 }
 
+static sl_status find_configs(sl_arguments *a, sl_error *err)
+{
+    if (!(a->config_paths = calloc((size_t)a->operands.count + 1, sizeof(char *))))
+        return sl_out_of_memory(err);
+    for (int n = 0; n < a->operands.count; n++)
+        SL_TRY(sl_ready_config_find(a->operands.values[n], &a->config_paths[n], err));
+    return SL_OK;
+}
+
 static sl_status describe_pipeline(sl_arguments *a, sl_error *err)
 {
     if (a->command->needs_operand)
-        SL_TRY(sl_ready_config_find(a->operand, &a->config_path, err));
+        SL_TRY(find_configs(a, err));
     sl_pipeline_params *p = &a->pipeline;
     *p = (sl_pipeline_params){
-        .path = a->config_path,
+        .path = a->config_paths ? a->config_paths[0] : NULL,
         .overrides = {.inputs = a->given[SL_FLAG_INPUT].values,
                       .input_count = a->given[SL_FLAG_INPUT].count,
                       .outputs = a->given[SL_FLAG_OUTPUT].values,
@@ -164,7 +176,10 @@ void sl_arguments_release(sl_arguments *arguments)
 {
     for (int f = 0; f < SL_FLAG_COUNT; f++)
         free(arguments->given[f].values);
-    free(arguments->config_path);
+    for (int n = 0; n < arguments->operands.count && arguments->config_paths; n++)
+        free(arguments->config_paths[n]);
+    free(arguments->config_paths);
+    free(arguments->operands.values);
 }
 
 const char *sl_argument(const sl_arguments *arguments, sl_flag_id flag)

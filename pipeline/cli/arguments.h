@@ -26,6 +26,7 @@ typedef enum {
     SL_FLAG_DEPTH,
     SL_FLAG_MEMORY,
     SL_FLAG_THREADS,
+    SL_FLAG_DEADLINE,
     SL_FLAG_SEED,
     SL_FLAG_MODEL,
     SL_FLAG_DROP_WAIT,
@@ -53,6 +54,7 @@ typedef struct {
     bool needs_operand;
     const char *help;
     sl_status (*run)(const sl_arguments *arguments, sl_error *err);
+    bool takes_several; /* operands */
 } sl_command;
 
 typedef struct {
@@ -69,16 +71,19 @@ typedef struct {
 extern const sl_command sl_commands[SL_COMMAND_COUNT];
 extern const sl_flag sl_flags[SL_FLAG_COUNT];
 
+typedef struct {
+    const char **values; /* in the order given */
+    int count;
+} sl_words;
+
 struct sl_arguments {
     const sl_command *command; /* NULL only with --help or --version */
-    const char *operand;
-    struct {
-        const char **values; /* in the order given; "" for a switch */
-        int count;
-    } given[SL_FLAG_COUNT];
+    const char *operand;       /* the first */
+    sl_words operands;
+    sl_words given[SL_FLAG_COUNT]; /* "" for a switch */
 
     /* The above, as what a pipeline is made from. */
-    char *config_path;
+    char **config_paths; /* by operand */
     sl_pipeline_params pipeline;
     sl_setting settings[SL_FLAG_COUNT];
 };

@@ -101,14 +101,14 @@ static sl_status finish_document(sl_document *d, sl_error *err)
     return fclose(file) != 0 || failed ? fail_document(d, err) : SL_OK;
 }
 
-sl_status sl_documents_write_report(sl_documents *documents, const sl_summary *summary,
+sl_status sl_documents_write_report(sl_documents *documents, const sl_summary *summaries, int count,
                                     sl_error *err)
 {
     sl_document *d = documents->list;
     if (documents->count == 0 || d->flag != SL_FLAG_REPORT)
         return SL_OK;
     SL_TRY(empty_document(d, err));
-    SL_TRY(sl_summary_write_json(d->file, summary, err));
+    SL_TRY(sl_summaries_write_json(d->file, summaries, count, err));
     return finish_document(d, err);
 }
 

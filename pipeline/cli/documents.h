@@ -17,7 +17,7 @@ sl_status sl_documents_check(const sl_arguments *arguments, const sl_graph *grap
 /* Proves that each can be written, but leaves a file that is there as it is. */
 sl_status sl_documents_open(const sl_arguments *arguments, sl_documents *documents, sl_error *err);
 
-sl_status sl_documents_write_report(sl_documents *documents, const sl_summary *summary,
+sl_status sl_documents_write_report(sl_documents *documents, const sl_summary *summaries, int count,
                                     sl_error *err);
 sl_status sl_documents_write_traces(sl_documents *documents, const sl_trace *trace, sl_error *err);
 

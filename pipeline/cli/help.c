@@ -20,7 +20,7 @@ static void write_commands(FILE *out)
           "Usage: slipstream COMMAND [ARGUMENT] [FLAGS]\n\nCommands:\n",
           out);
     for (const sl_command *c = sl_commands; c < sl_commands + SL_COMMAND_COUNT; c++)
-        fprintf(out, "  %-8s%-8s%s\n", c->name, c->operand ? c->operand : "", c->help);
+        fprintf(out, "  %-8s%-11s%s\n", c->name, c->operand ? c->operand : "", c->help);
 }
 
 static void write_ready_configs(FILE *out)

@@ -1,8 +1,23 @@
 #include "cli/commands.h"
 
+#include "api/group.h"
 #include "cli/console.h"
 #include "cli/documents.h"
+#include "report/columns.h"
 #include "report/timeline/words.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* One `run`, of one config or several. The arrays are by partner. */
+typedef struct {
+    const sl_arguments *arguments;
+    sl_group group;
+    sl_documents documents;
+    sl_timeline timelines[SL_MOST_PARTNERS];
+    sl_summary summaries[SL_MOST_PARTNERS];
+    bool traced; /* the traces were written */
+} session;
 
 static sl_status drop_wait(const sl_arguments *arguments, sl_plan *plan, sl_error *err)
 {
@@ -15,81 +30,135 @@ static sl_status drop_wait(const sl_arguments *arguments, sl_plan *plan, sl_erro
     return SL_OK;
 }
 
+static sl_status prepare(session *s, sl_error *err)
+{
+    const sl_arguments *a = s->arguments;
+    if (a->operands.count > 1 && sl_argument(a, SL_FLAG_DROP_WAIT))
+        return sl_refuse(err, NULL, "--drop-wait works on one config at a time");
+    const char *const *paths = (const char *const *)a->config_paths;
+    SL_TRY(sl_group_load(&a->pipeline, paths, a->operands.count, &s->group, err));
+    sl_partner *partners = s->group.partners;
+    for (int n = 0; n < s->group.count; n++)
+        if (partners[n].pipeline)
+            SL_TRY(sl_documents_check(a, partners[n].pipeline->graph, err));
+    SL_TRY(sl_group_plan(&s->group, err));
+    for (int n = 0; n < s->group.count; n++) {
+        if (!sl_partner_is_well(&partners[n]))
+            continue;
+        const sl_pipeline *p = partners[n].pipeline;
+        SL_TRY(drop_wait(a, p->plan, err));
+        if (sl_argument(a, SL_FLAG_TRACE))
+            SL_TRY(sl_timeline_start(&s->timelines[n], p->plan, p->backend, &partners[n].run, err));
+    }
+    return sl_documents_open(a, &s->documents, err);
+}
+
 /* The critical path knows the limit better than the run's own samples do. */
 static sl_status finish_timeline(sl_timeline *timeline, sl_run_result *result, sl_error *err)
 {
     SL_TRY(sl_timeline_finish(timeline, result, err));
     result->limit = sl_timeline_limit(timeline);
     result->limit_node = timeline->bottleneck_node;
+    if (timeline->windowed)
+        fprintf(stderr, "warning: %s\n", sl_timeline_window(timeline).text);
     return SL_OK;
 }
 
-static void print_traces(const sl_arguments *arguments, const sl_timeline *timeline)
+/* A modelled clock is not the host's, and starts at 0 in each run. */
+static void line_up(sl_timeline *timelines, int count)
 {
-    for (int n = 0; n < arguments->given[SL_FLAG_TRACE].count; n++)
-        fprintf(stderr, "trace     %s\n", arguments->given[SL_FLAG_TRACE].values[n]);
-    fprintf(stderr, "advice    %s\n", sl_timeline_advice(timeline).text);
+    double first = INFINITY;
+    for (const sl_timeline *t = timelines; t < timelines + count; t++)
+        first = t->backend->modelled ? first : fmin(first, t->result.start);
+    for (sl_timeline *t = timelines; t < timelines + count; t++)
+        sl_timeline_delay(t, t->backend->modelled ? 0 : t->result.start - first);
 }
 
-static sl_status write_traces(const sl_arguments *arguments, const sl_timeline *timeline,
-                              sl_documents *documents, sl_error *err)
+static sl_status write_traces(session *s, sl_error *err)
 {
-    if (timeline->windowed)
-        fprintf(stderr, "warning: %s\n", sl_timeline_window(timeline).text);
-    return sl_documents_write_traces(documents, &(sl_trace){arguments->operand, timeline, 1}, err);
+    sl_timeline shown[SL_MOST_PARTNERS];
+    sl_description paths = {{0}};
+    int count = 0;
+    for (int n = 0; n < s->group.count; n++) {
+        sl_partner *p = &s->group.partners[n];
+        if (!p->run.trace || !p->result.started)
+            continue;
+        SL_TRY(finish_timeline(&s->timelines[n], &p->result, err));
+        shown[count] = s->timelines[n];
+        shown[count].name = s->group.count > 1 ? p->name.text : shown[count].name;
+        sl_text_append(&paths, "%s%s", count++ ? ", " : "", p->path);
+    }
+    if (count == 0)
+        return SL_OK;
+    line_up(shown, count);
+    const char *title = s->group.count > 1 ? paths.text : s->arguments->operand;
+    SL_TRY(sl_documents_write_traces(&s->documents, &(sl_trace){title, shown, count}, err));
+    s->traced = true;
+    return SL_OK;
 }
 
-static sl_status run_planned(const sl_arguments *arguments, sl_pipeline *pipeline,
-                             sl_documents *documents, sl_timeline *timeline, sl_error *err)
+static void print_summary(const session *s, int n)
 {
-    sl_run_params params = sl_console_run_params(arguments);
-    if (sl_argument(arguments, SL_FLAG_TRACE))
-        SL_TRY(sl_timeline_start(timeline, pipeline->plan, pipeline->backend, &params, err));
-    sl_run_result result;
-    const sl_status status = sl_pipeline_run(pipeline, &params, &result, err);
+    const sl_summary *summary = &s->summaries[n];
+    const sl_words *traces = &s->arguments->given[SL_FLAG_TRACE];
+    const sl_status status = summary->error.status;
+    if (!summary->result->started || (status != SL_OK && status != SL_STOPPED))
+        return;
+    if (s->group.count > 1)
+        fprintf(stderr, "%sconfig    %s\n", n > 0 ? "\n" : "", summary->config);
+    sl_summary_write_text(stderr, summary);
+    if (!s->traced)
+        return;
+    for (int t = 0; t < traces->count; t++)
+        fprintf(stderr, "trace     %s\n", traces->values[t]);
+    fprintf(stderr, "advice    %s\n", sl_timeline_advice(&s->timelines[n]).text);
+}
+
+/* One error goes up to `main`. Every other failure is worth knowing too. */
+static sl_status conclude(const session *s, const sl_error *unwritten, sl_error *err)
+{
+    const sl_error *last = unwritten->status != SL_OK
+                               ? unwritten
+                               : &sl_summaries_worst(s->summaries, s->group.count)->error;
+    for (const sl_summary *other = s->summaries; other < s->summaries + s->group.count; other++)
+        if (sl_summary_has_failed(other) && &other->error != last)
+            fprintf(stderr, "%s\n", other->error.message);
+    return sl_error_keep(err, last);
+}
+
+static sl_status run_prepared(session *s, sl_error *err)
+{
+    const sl_run_params watch = sl_console_run_params(s->arguments);
+    sl_group_run(&s->group, &watch);
     sl_console_erase_progress();
 
     sl_error unwritten = {0};
-    const bool traced = params.trace && result.started &&
-                        finish_timeline(timeline, &result, &unwritten) == SL_OK &&
-                        write_traces(arguments, timeline, documents, &unwritten) == SL_OK;
-    const sl_summary summary = {pipeline->plan, pipeline->backend, &result, status, err->message};
-    const bool ended_well = result.started && (status == SL_OK || status == SL_STOPPED);
-    if (ended_well && !sl_argument(arguments, SL_FLAG_QUIET)) {
-        sl_summary_write_text(stderr, &summary);
-        if (traced)
-            print_traces(arguments, timeline);
+    write_traces(s, &unwritten);
+    for (int n = 0; n < s->group.count; n++) {
+        const sl_partner *p = &s->group.partners[n];
+        s->summaries[n] = (sl_summary){p->path, p->pipeline ? p->pipeline->plan : NULL,
+                                       p->pipeline ? p->pipeline->backend : NULL, &p->result,
+                                       sl_partner_error(&s->group, p)};
+        if (!sl_argument(s->arguments, SL_FLAG_QUIET))
+            print_summary(s, n);
     }
-    sl_documents_write_report(documents, &summary, &unwritten);
-    if (unwritten.status == SL_OK)
-        return status;
-    if (status == SL_FAILED || status == SL_REFUSED)
-        fprintf(stderr, "%s\n", err->message); /* both failures are worth knowing */
-    *err = unwritten;
-    return err->status;
-}
-
-static sl_status run_loaded(const sl_arguments *arguments, sl_pipeline *pipeline, sl_error *err)
-{
-    SL_TRY(sl_documents_check(arguments, pipeline->graph, err));
-    SL_TRY(sl_pipeline_plan(pipeline, err));
-    SL_TRY(drop_wait(arguments, pipeline->plan, err));
-    sl_documents documents = {0};
-    sl_timeline timeline = {0};
-    sl_status status = sl_documents_open(arguments, &documents, err);
-    if (status == SL_OK)
-        status = run_planned(arguments, pipeline, &documents, &timeline, err);
-    sl_timeline_release(&timeline);
-    sl_documents_close(&documents);
-    return status;
+    sl_documents_write_report(&s->documents, s->summaries, s->group.count, &unwritten);
+    return conclude(s, &unwritten, err);
 }
 
 sl_status sl_command_run(const sl_arguments *arguments, sl_error *err)
 {
     sl_console_catch_signals();
-    sl_pipeline *pipeline;
-    SL_TRY(sl_pipeline_load(&arguments->pipeline, &pipeline, err));
-    const sl_status status = run_loaded(arguments, pipeline, err);
-    sl_pipeline_destroy(pipeline);
-    return status;
+    session *s = calloc(1, sizeof *s);
+    if (!s)
+        return sl_out_of_memory(err);
+    s->arguments = arguments;
+    if (prepare(s, err) == SL_OK)
+        run_prepared(s, err);
+    for (int n = 0; n < s->group.count; n++)
+        sl_timeline_release(&s->timelines[n]);
+    sl_documents_close(&s->documents);
+    sl_group_release(&s->group);
+    free(s);
+    return err->status;
 }

@@ -2,7 +2,8 @@
 #include "cli/commands.h"
 
 const sl_command sl_commands[SL_COMMAND_COUNT] = {
-    [SL_COMMAND_RUN] = {"run", "CONFIG", true, "Runs a pipeline.", sl_command_run},
+    [SL_COMMAND_RUN] = {"run", "CONFIG...", true, "Runs a pipeline, or several at once.",
+                        sl_command_run, .takes_several = true},
     [SL_COMMAND_CHECK] = {"check", "CONFIG", true, "Prints the plan, and runs nothing.",
                           sl_command_check},
     [SL_COMMAND_VERIFY] = {"verify", "CONFIG", true,
@@ -47,6 +48,9 @@ const sl_flag sl_flags[SL_FLAG_COUNT] = {
                         .help = "the most to take on the device, such as 512Mi"},
     [SL_FLAG_THREADS] = {"--threads", NULL, "N", CONFIGS, .is_setting = true,
                          .help = "workers on the CPU"},
+    [SL_FLAG_DEADLINE] = {"--deadline", NULL, "TIME", RUN | CHECK | COMPARE, .is_setting = true,
+                          .help =
+                              "the longest a batch should take from read to written, such as 5ms"},
     [SL_FLAG_SEED] = {"--seed", NULL, "N", CONFIGS, .sim_only = CONFIGS,
                       .help = "on sim: picks one of the legal orders of queued work"},
     [SL_FLAG_MODEL] = {"--model", NULL, "NAME", CONFIGS | DEVICES,

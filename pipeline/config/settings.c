@@ -6,6 +6,7 @@ const char *const sl_schedule_names[] = {"auto",    "serial", "breadth", "slots"
                                          "threads", "stages", "graph",   NULL};
 
 static const char *const automatic[] = {"auto", NULL};
+static const char *const priorities[] = {"low", "normal", "high", NULL}; /* by sl_priority */
 
 #define AT(field) offsetof(sl_settings, field)
 const sl_option sl_settings_options[] = {
@@ -28,6 +29,14 @@ const sl_option sl_settings_options[] = {
      .help = "use page-locked host memory, so that copies overlap with kernels"},
     {"latency", SL_OPTION_SECONDS, AT(latency_seconds), .preset = "50ms", .most = 86400,
      .help = "the longest that a live source holds a batch back"},
+    {"deadline", SL_OPTION_SECONDS, AT(deadline_seconds), .least = 1e-9, .most = 86400,
+     .help = "the longest that a batch should take from being read to being written; later ones "
+             "are counted, and still written"},
+    {"priority", SL_OPTION_CHOICE, AT(priority), .preset = "normal", .words = priorities,
+     .help = "whose blocks start first when the configs of one run share a GPU"},
+    {"sms", SL_OPTION_INTEGER, AT(sms), .least = 1, .most = 1 << 20,
+     .help = "multiprocessors to run on, which no other config of the run may use; rounded up "
+             "to what the GPU can give"},
     {0},
 };
 #undef AT

@@ -29,6 +29,9 @@ typedef struct {
     bool fuse;
     bool pinned;
     double latency_seconds;
+    double deadline_seconds; /* 0 for none */
+    int priority;            /* sl_priority */
+    int64_t sms;             /* 0 for none */
 } sl_settings;
 
 extern const sl_option sl_settings_options[];

@@ -207,3 +207,20 @@ sl_status sl_graph_check_output(const sl_graph *graph, const char *flag, const c
     return check_user(graph->files, &(file_user){.path = path, .use = SL_FILE_WRITTEN},
                       &(sl_place){.file = flag}, &is_new, err);
 }
+
+sl_status sl_graph_check_apart(const sl_graph *graph, const sl_graph *other, const char *other_name,
+                               sl_error *err)
+{
+    sl_error clash = {0};
+    for (int n = 0; n < graph->count; n++) {
+        const sl_vertex *v = graph->vertices[n];
+        for (int c = 0; c < v->claim_count; c++) {
+            bool is_new;
+            file_user user = {v->claims[c].path, v->claims[c].use, .node = v->node.name};
+            if (check_user(other->files, &user, v->node.place, &is_new, &clash) != SL_OK)
+                return sl_refuse(err, NULL, "%.1500s (the clash is with %.500s)", clash.message,
+                                 other_name);
+        }
+    }
+    return SL_OK;
+}

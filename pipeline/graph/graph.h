@@ -68,6 +68,10 @@ sl_status sl_graph_add(sl_graph *graph, const sl_stage *stage, const sl_section 
 sl_status sl_graph_check_output(const sl_graph *graph, const char *flag, const char *path,
                                 sl_error *err);
 
+/* Refuses a file of `graph` that `other`, which is to run beside it, cannot share. */
+sl_status sl_graph_check_apart(const sl_graph *graph, const sl_graph *other, const char *other_name,
+                               sl_error *err);
+
 static inline const sl_edge *sl_graph_edge(const sl_graph *graph, sl_link link)
 {
     return &graph->vertices[link.node]->node.out[link.port];

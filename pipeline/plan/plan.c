@@ -84,6 +84,7 @@ sl_status sl_plan_create(const sl_graph *graph, const sl_settings *settings,
         .memory_bytes =
             settings->memory == SL_AUTO ? target->memory_bytes : (size_t)settings->memory,
         .latency_seconds = settings->latency_seconds,
+        .deadline_seconds = settings->deadline_seconds,
         .pinned = settings->pinned,
         .schedule.kind = (sl_schedule_kind)settings->schedule,
     };

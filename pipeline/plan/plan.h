@@ -124,6 +124,7 @@ typedef struct {
     int depth;
     size_t memory_bytes; /* the limit on the device */
     double latency_seconds;
+    double deadline_seconds; /* 0 for none */
     bool pinned;
 
     sl_node_plan *nodes; /* one for each vertex */

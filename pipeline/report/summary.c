@@ -48,6 +48,10 @@ static void each_output(const sl_graph *graph, void (*visit)(void *context, cons
 void sl_summary_write_device(FILE *out, const sl_backend *backend)
 {
     fprintf(out, "device    %s (%s)", backend->name, backend->description);
+    if (backend->allotment.multiprocessors > 0)
+        fprintf(out, ", on %s%d multiprocessors%s", backend->allotment.reserved ? "" : "the ",
+                backend->allotment.multiprocessors,
+                backend->allotment.reserved ? " of its own" : " that are not reserved");
     if (backend->why_no_gpu[0])
         fprintf(out, "; auto took the CPU: %s", backend->why_no_gpu);
     fputc('\n', out);
@@ -56,7 +60,7 @@ void sl_summary_write_device(FILE *out, const sl_backend *backend)
 static void write_throughput(FILE *out, const sl_summary *s)
 {
     const sl_run_result *r = s->result;
-    fprintf(out, "%-9s %s (%s) in %s", s->status == SL_STOPPED ? "stopped" : "ran",
+    fprintf(out, "%-9s %s (%s) in %s", s->error.status == SL_STOPPED ? "stopped" : "ran",
             sl_figure_things(r->frames_in, "frame").text,
             sl_figure_scaled((double)r->bytes_in, "B").text, sl_figure_seconds(r->seconds).text);
     if (r->seconds > 0 && r->frames_in > 0)
@@ -64,6 +68,20 @@ static void write_throughput(FILE *out, const sl_summary *s)
                 sl_figure_scaled((double)r->bytes_in / r->seconds, "B/s").text,
                 sl_figure_scaled((double)r->frames_in / r->seconds, "").text);
     fputs(s->backend->modelled ? " (modelled, not measured)\n" : "\n", out);
+}
+
+static void write_deadline(FILE *out, const sl_summary *s)
+{
+    const sl_run_result *r = s->result;
+    if (s->plan->deadline_seconds <= 0)
+        return;
+    fprintf(out, "deadline  %s, missed by %s of %s batch%s; latency p50 %s, p99 %s, max %s%s\n",
+            sl_figure_seconds(s->plan->deadline_seconds).text,
+            sl_figure_count(r->missed_deadlines).text, sl_figure_count(r->batches).text,
+            r->batches == 1 ? "" : "es", sl_figure_seconds(1e-6 * r->latency_us.p50).text,
+            sl_figure_seconds(1e-6 * r->latency_us.p99).text,
+            sl_figure_seconds(1e-6 * r->latency_us.max).text,
+            s->backend->modelled ? " (modelled)" : "");
 }
 
 static void write_output(void *out, const char *path)
@@ -81,7 +99,7 @@ static void write_output(void *out, const char *path)
 static void write_many_outputs(FILE *out, const sl_summary *s, const sl_vertex *sink)
 {
     const int64_t streams = sl_graph_files(s->plan->graph);
-    if (s->status != SL_OK) {
+    if (s->error.status != SL_OK) {
         fprintf(out, "wrote     some of %s, from %s on\n", sl_figure_things(streams, "stream").text,
                 sink->claims[0].path);
         return;
@@ -138,6 +156,7 @@ void sl_summary_write_text(FILE *out, const sl_summary *summary)
     fprintf(out, "schedule  %s, batch %s, depth %d\n", sl_schedule_names[plan->schedule.kind],
             sl_figure_count(plan->batch).text, plan->depth);
     write_throughput(out, summary);
+    write_deadline(out, summary);
     write_outputs(out, summary);
     fprintf(out, "limit     %s", limits[summary->result->limit].text);
     if (limiting_node(summary))
@@ -151,19 +170,17 @@ static void append_output(void *array, const char *path)
     json_array_append_new(array, sl_json_text(path));
 }
 
-sl_status sl_summary_write_json(FILE *out, const sl_summary *summary, sl_error *err)
+static void add_figures(json_t *root, const sl_summary *summary)
 {
     const sl_plan *plan = summary->plan;
     const sl_run_result *r = summary->result;
-    const bool failed = summary->status == SL_FAILED || summary->status == SL_REFUSED;
+    const int sms = summary->backend->allotment.multiprocessors;
     json_t *outputs = json_array();
     if (r->started)
         each_output(plan->graph, append_output, outputs);
 
-    json_t *root = json_object();
-    sl_json_set_text(root, "status", status_names[summary->status]);
-    sl_json_set_text(root, "error", failed ? summary->message : NULL);
     sl_json_set_device(root, summary->backend);
+    json_object_set_new(root, "sms", sms > 0 ? json_integer(sms) : json_null());
     sl_json_set_text(root, "schedule", sl_schedule_names[plan->schedule.kind]);
     sl_json_set_integer(root, "batch", plan->batch);
     sl_json_set_integer(root, "depth", plan->depth);
@@ -180,9 +197,50 @@ sl_status sl_summary_write_json(FILE *out, const sl_summary *summary, sl_error *
     json_object_set_new(root, "latency_us",
                         json_pack("{sf sf sf}", "p50", r->latency_us.p50, "p99", r->latency_us.p99,
                                   "max", r->latency_us.max));
+    json_object_set_new(root, "deadline_us",
+                        plan->deadline_seconds > 0 ? json_real(1e6 * plan->deadline_seconds)
+                                                   : json_null());
+    sl_json_set_integer(root, "missed_deadlines", r->missed_deadlines);
     sl_json_set_text(root, "limit", limits[r->limit].name);
     sl_json_set_text(root, "limit_node", limiting_node(summary));
     json_object_set_new(root, "ceiling", ceiling_json(summary));
     json_object_set_new(root, "outputs", outputs);
+}
+
+static json_t *outcome_json(const sl_summary *s)
+{
+    json_t *root = json_object();
+    sl_json_set_text(root, "status", status_names[s->error.status]);
+    sl_json_set_text(root, "error", sl_summary_has_failed(s) ? s->error.message : NULL);
+    return root;
+}
+
+static json_t *report_json(const sl_summary *s)
+{
+    json_t *root = outcome_json(s);
+    sl_json_set_text(root, "config", s->config);
+    if (s->plan)
+        add_figures(root, s);
+    return root;
+}
+
+const sl_summary *sl_summaries_worst(const sl_summary *summaries, int count)
+{
+    static const int gravity[] = {
+        [SL_OK] = 0, [SL_CLOSED] = 1, [SL_STOPPED] = 2, [SL_REFUSED] = 3, [SL_FAILED] = 4};
+    const sl_summary *worst = summaries;
+    for (const sl_summary *s = summaries; s < summaries + count; s++)
+        worst = gravity[s->error.status] > gravity[worst->error.status] ? s : worst;
+    return worst;
+}
+
+sl_status sl_summaries_write_json(FILE *out, const sl_summary *summaries, int count, sl_error *err)
+{
+    if (count == 1)
+        return sl_json_write(out, report_json(summaries), err);
+    json_t *root = outcome_json(sl_summaries_worst(summaries, count)), *runs = json_array();
+    for (int n = 0; n < count; n++)
+        json_array_append_new(runs, report_json(&summaries[n]));
+    json_object_set_new(root, "runs", runs);
     return sl_json_write(out, root, err);
 }

@@ -59,7 +59,8 @@ static void emit_job(sl_running *run, sl_op_span span, const sl_job *job)
     emit(run, span, job->begin, job->end);
 }
 
-static sl_status time_op(sl_running *run, const sl_slot *slot, int op, sl_error *err)
+static sl_status time_op(sl_running *run, const sl_slot *slot, int op, double overdue,
+                         sl_error *err)
 {
     const sl_plan_op *spec = &run->plan->ops[op];
     const sl_turn *turn = &slot->turns[op];
@@ -76,6 +77,8 @@ static sl_status time_op(sl_running *run, const sl_slot *slot, int op, sl_error 
         .bytes = sl_command_bytes(&turn->command),
         .admitted = slot->admitted - run->start,
         .issued = turn->issued - run->start,
+        .due = slot->counted - run->start + run->plan->deadline_seconds,
+        .overdue = overdue,
     };
     if (span.empty) {
         emit(run, span, turn->issued, turn->issued);
@@ -98,8 +101,12 @@ static sl_status time_op(sl_running *run, const sl_slot *slot, int op, sl_error 
 sl_status sl_gauges_retire(sl_running *run, const sl_slot *slot, sl_error *err)
 {
     sl_run_result *result = run->result;
+    double overdue = 0;
     if (slot->frames > 0) {
-        const double us = 1e6 * (sl_running_now(run) - slot->counted);
+        const double latency = sl_running_now(run) - slot->counted, us = 1e6 * latency;
+        if (run->plan->deadline_seconds > 0)
+            overdue = fmax(0, latency - run->plan->deadline_seconds);
+        result->missed_deadlines += overdue > 0;
         const double step =
             fmin(SL_LATENCY_STEPS * log2(fmax(us, 1)), SL_LATENCY_STEPS * SL_LATENCY_OCTAVES - 1);
         run->gauges.latencies[(int)step]++;
@@ -108,7 +115,7 @@ sl_status sl_gauges_retire(sl_running *run, const sl_slot *slot, sl_error *err)
         run->gauges.frames += slot->frames;
     }
     for (int op = 0; op < run->plan->op_count && sl_batch_is_timed(run, slot); op++)
-        SL_TRY(time_op(run, slot, op, err));
+        SL_TRY(time_op(run, slot, op, overdue, err));
     return SL_OK;
 }
 
@@ -159,6 +166,7 @@ static void find_limit(const sl_running *run, sl_run_result *result)
 void sl_gauges_sum_up(sl_running *run)
 {
     sl_run_result *result = run->result;
+    result->start = run->start;
     result->frames_in = run->gauges.frames;
     result->issuing_seconds = run->gauges.issuing_seconds;
     result->bytes_in = result->frames_in * run->frame_bytes;

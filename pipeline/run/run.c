@@ -93,6 +93,12 @@ static void close_sinks(sl_running *run)
     run->result->seconds += sl_running_now(run) - before;
 }
 
+static void meet(const sl_running *run, sl_meeting meeting)
+{
+    if (run->params->meet)
+        run->params->meet(run->params->context, meeting);
+}
+
 sl_status sl_run(const sl_plan *plan, sl_backend *backend, const sl_run_params *params,
                  sl_run_result *result, sl_error *err)
 {
@@ -114,6 +120,7 @@ sl_status sl_run(const sl_plan *plan, sl_backend *backend, const sl_run_params *
     const double start = sl_now();
     const bool ready = set_up(run, err) == SL_OK;
     result->setup_seconds = sl_now() - start;
+    meet(run, SL_MEET_TO_START);
     result->started = ready && run_scheduler(run, err) == SL_OK;
 
     sl_error last = {0};
@@ -132,6 +139,7 @@ sl_status sl_run(const sl_plan *plan, sl_backend *backend, const sl_run_params *
     sl_error_keep(err, &run->failure);
     sl_error_keep(err, &last);
     sl_sources_destroy(run);
+    meet(run, SL_MEET_TO_RELEASE);
     sl_slots_destroy(run, err);
     if (run->stopped)
         sl_error_set(err, SL_STOPPED, NULL, "stopped");

@@ -30,7 +30,12 @@ typedef struct {
     double admitted; /* when its batch got a slot */
     double issued;   /* when the host had handed it to its stream or pool */
     double begin, end;
+    double due;     /* its batch's deadline, if there is one */
+    double overdue; /* by how long its batch missed that; 0 if it did not */
 } sl_op_span;
+
+/* The points at which a run may be held up. */
+typedef enum { SL_MEET_NOT_YET, SL_MEET_TO_START, SL_MEET_TO_RELEASE, SL_MEET_NO_MORE } sl_meeting;
 
 typedef struct {
     /* On the calling thread, ten times a second. */
@@ -38,6 +43,9 @@ typedef struct {
     /* On the scheduler thread, for every op of each batch as it retires. Setting it turns timing
      * events on. */
     void (*trace)(void *context, const sl_op_span *span);
+    /* On the calling thread, even after a failure: once set-up is over, and once the outputs are
+     * closed but the memory is not yet released. */
+    void (*meet)(void *context, sl_meeting meeting);
     void *context, *trace_context;
     bool guard; /* surround every buffer with bytes that must come through unchanged */
 } sl_run_params;
@@ -55,6 +63,7 @@ typedef enum {
 typedef struct {
     bool started; /* set-up succeeded, so the outputs were written and the rest is valid */
     double setup_seconds;
+    double start;           /* the first read, on the backend's clock */
     double seconds;         /* first read to last write */
     double issuing_seconds; /* that the scheduler spent handing out ops */
     int64_t frames_in, bytes_in, batches;
@@ -63,6 +72,7 @@ typedef struct {
     struct {
         double p50, p99, max;
     } latency_us;
+    int64_t missed_deadlines; /* batches whose latency was above the deadline */
     sl_limit limit;
     int limit_node;  /* the source, node or sink to blame, or SL_NONE */
     int64_t replays; /* launches of a CUDA graph */

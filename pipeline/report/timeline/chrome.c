@@ -56,10 +56,18 @@ static json_t *arguments_of(const sl_timeline *t, const sl_bar *bar)
     return args;
 }
 
+/* An instant, across all the lanes of its run. */
+static json_t *miss_event(const sl_op_span *span, int pid)
+{
+    return json_pack("{ss ss si si ss ss sf s{sI sf}}", "ph", "i", "s", "p", "pid", pid, "tid", 0,
+                     "name", "missed deadline", "cat", "deadline", "ts", microseconds(span->due),
+                     "args", "batch", (json_int_t)span->batch, "late_by",
+                     microseconds(span->overdue));
+}
+
 static void write_events(event_list *list, const sl_timeline *t, int pid)
 {
-    const sl_description name =
-        sl_text("%s on %s", sl_schedule_names[t->plan->schedule.kind], sl_timeline_device(t).text);
+    const sl_description name = sl_text("%s on %s", t->name, sl_timeline_device(t).text);
     write_metadata(list, pid, 0, "process_name", "name", sl_json_text(name.text));
     for (int l = 0; l < t->lane_count; l++) {
         write_metadata(list, pid, l + 1, "thread_name", "name",
@@ -67,6 +75,8 @@ static void write_events(event_list *list, const sl_timeline *t, int pid)
         write_metadata(list, pid, l + 1, "thread_sort_index", "sort_index", json_integer(l));
     }
     for (const sl_bar *bar = t->bars; bar < t->bars + t->bar_count; bar++) {
+        if (sl_bar_marks_miss(bar))
+            write_event(list, miss_event(&bar->span, pid));
         if (bar->span.empty)
             continue;
         const double begin = microseconds(bar->span.begin);

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-/* Finished timelines of one config on one device. */
+/* Finished timelines of one config under several schedules, or of configs that ran together. */
 typedef struct {
     const char *title;
     const sl_timeline *timelines;

@@ -72,6 +72,17 @@ static json_t *lane_json(const sl_trace *trace, const sl_timeline_lane *l)
     return lane;
 }
 
+/* Each is a batch, when it was due and how late it was, in microseconds. */
+static json_t *misses_json(const sl_timeline *t)
+{
+    json_t *misses = json_array();
+    for (const sl_bar *bar = t->bars; bar < t->bars + t->bar_count; bar++)
+        if (sl_bar_marks_miss(bar))
+            json_array_append_new(misses, json_pack("[Iff]", (json_int_t)bar->span.batch,
+                                                    1e6 * bar->span.due, 1e6 * bar->span.overdue));
+    return misses;
+}
+
 static json_t *run_json(const sl_trace *trace, const sl_timeline *t)
 {
     json_t *nodes = json_array(), *ops = json_array(), *lanes = json_array();
@@ -86,6 +97,7 @@ static json_t *run_json(const sl_trace *trace, const sl_timeline *t)
     json_object_set_new(run, "nodes", nodes);
     json_object_set_new(run, "ops", ops);
     json_object_set_new(run, "lanes", lanes);
+    json_object_set_new(run, "misses", misses_json(t));
     return run;
 }
 

@@ -13,6 +13,7 @@
 /* Pixels. */
 enum { WIDTH = 1000, MARGIN = 16, LEFT = 144, RIGHT = WIDTH - 24 };
 enum { TOP = 36, HEADING = 30, GROUP_GAP = 4, BOTTOM = 46 };
+#define MISS_COLOUR "#d1242f"
 #define LETTER 6.8 /* a generous mean width, at 11 px */
 
 typedef struct {
@@ -92,6 +93,21 @@ static void write_tick(const canvas *c, const sl_bar *bar, row *r)
             r->height * 0.6);
 }
 
+/* A flag at the moment that the batch was due, as long as it was late. */
+static void write_miss(const canvas *c, const sl_op_span *span, row *all)
+{
+    const double x = x_of(c, span->due), end = x_of(c, span->due + span->overdue);
+    if (end <= LEFT || x >= RIGHT || fabs(end - all->drawn_to) < 0.5)
+        return;
+    all->drawn_to = end;
+    fprintf(c->out,
+            "<path d=\"M%.1f %gV%gH%.1f\" fill=\"none\" stroke=\"" MISS_COLOUR
+            "\" stroke-width=\"1.5\">"
+            "<title>batch %" PRId64 " missed its deadline by %s</title></path>\n",
+            x, x > LEFT ? all->y + all->height : all->y, all->y - 2, fmax(end, x + 3), span->batch,
+            sl_figure_seconds(span->overdue).text);
+}
+
 static int gap_before(const sl_timeline *t, int lane)
 {
     return lane > 0 && t->lanes[lane].uses != t->lanes[lane - 1].uses ? GROUP_GAP : 0;
@@ -145,10 +161,12 @@ static void write_lanes(const canvas *c, const sl_timeline *t, double y, row *ro
 
 static void write_heading(const canvas *c, const sl_timeline *t, double y)
 {
-    const sl_description figures = sl_text("%s \u00B7 overlap %.2f \u00B7 bottleneck: %s",
-                                           sl_figure_seconds(t->result.seconds).text, t->overlap,
-                                           sl_timeline_bottleneck(t).text);
-    write_text(c, "name", LEFT - 8, y, sl_schedule_names[t->plan->schedule.kind]);
+    sl_description figures = sl_text("%s \u00B7 overlap %.2f \u00B7 bottleneck: %s",
+                                     sl_figure_seconds(t->result.seconds).text, t->overlap,
+                                     sl_timeline_bottleneck(t).text);
+    if (t->plan->deadline_seconds > 0)
+        sl_text_append(&figures, " \u00B7 %s", sl_timeline_deadline(t).text);
+    write_text(c, "name", LEFT - 8, y, shorten(t->name, 14).text);
     write_text(c, "note", LEFT, y, shorten(figures.text, 120).text);
 }
 
@@ -167,6 +185,10 @@ static sl_status write_timeline(const canvas *c, const sl_timeline *t, double y,
         if (bar->issue_lane != SL_NONE)
             write_tick(c, bar, &rows[bar->issue_lane]);
     }
+    row all = {y + HEADING, height_of(c->trace, t) - HEADING, 0};
+    for (const sl_bar *bar = t->bars; bar < t->bars + t->bar_count; bar++)
+        if (sl_bar_marks_miss(bar))
+            write_miss(c, &bar->span, &all);
     free(rows);
     return SL_OK;
 }
@@ -194,6 +216,11 @@ static void write_opening(const canvas *c, int height)
 static void write_caption(const canvas *c, double y)
 {
     sl_description caption = sl_text("Each colour and number is one batch.");
+    bool missed = false;
+    for (int n = 0; n < c->trace->count; n++)
+        missed |= c->trace->timelines[n].result.missed_deadlines > 0;
+    if (missed)
+        sl_text_append(&caption, " A red flag is a missed deadline.");
     if (!c->view.whole)
         sl_text_append(&caption, " This is part of the run: 0 is %s after its start.",
                        sl_figure_seconds(c->view.from).text);

@@ -42,7 +42,8 @@ static void keep(void *context, const sl_op_span *span)
 sl_status sl_timeline_start(sl_timeline *timeline, const sl_plan *plan, const sl_backend *backend,
                             sl_run_params *params, sl_error *err)
 {
-    *timeline = (sl_timeline){plan, backend, .bars = calloc(SL_TIMELINE_MOST_BARS, sizeof(sl_bar))};
+    *timeline = (sl_timeline){plan, backend, sl_schedule_names[plan->schedule.kind],
+                              .bars = calloc(SL_TIMELINE_MOST_BARS, sizeof(sl_bar))};
     params->trace = keep;
     params->trace_context = timeline;
     return timeline->bars ? SL_OK : sl_out_of_memory(err);
@@ -114,6 +115,18 @@ sl_status sl_timeline_finish(sl_timeline *timeline, const sl_run_result *result,
     const sl_status status = take_steps(t, order, err);
     free(order.bars);
     return status;
+}
+
+void sl_timeline_delay(sl_timeline *timeline, double seconds)
+{
+    for (sl_bar *bar = timeline->bars; bar < timeline->bars + timeline->bar_count; bar++) {
+        bar->span.admitted += seconds;
+        bar->span.issued += seconds;
+        bar->span.begin += seconds;
+        bar->span.end += seconds;
+        bar->span.due += seconds;
+    }
+    timeline->seconds += seconds;
 }
 
 void sl_timeline_release(sl_timeline *timeline)

@@ -52,7 +52,8 @@ typedef struct {
 typedef struct {
     const sl_plan *plan;
     const sl_backend *backend;
-    sl_bar *bars; /* by batch, then by op; a read may have several */
+    const char *name; /* that tells it from others in one trace: its schedule, unless changed */
+    sl_bar *bars;     /* by batch, then by op; a read may have several */
     int bar_count;
     bool windowed; /* later batches were left out */
 
@@ -74,10 +75,18 @@ typedef struct {
 sl_status sl_timeline_start(sl_timeline *timeline, const sl_plan *plan, const sl_backend *backend,
                             sl_run_params *params, sl_error *err);
 sl_status sl_timeline_finish(sl_timeline *timeline, const sl_run_result *result, sl_error *err);
+/* Moves a finished timeline later, to line it up with one that started that much earlier. */
+void sl_timeline_delay(sl_timeline *timeline, double seconds);
 /* Also accepts one that is only zeroed. */
 void sl_timeline_release(sl_timeline *timeline);
 
 sl_uses sl_op_uses(const sl_plan_op *op);
+
+/* True of one bar of each batch that missed its deadline; that bar may be empty. */
+static inline bool sl_bar_marks_miss(const sl_bar *bar)
+{
+    return bar->span.overdue > 0 && bar->span.op == 0 && bar->span.piece == 0;
+}
 
 static inline sl_uses sl_bar_uses(const sl_timeline *timeline, const sl_bar *bar)
 {

@@ -134,6 +134,13 @@ sl_description sl_timeline_window(const sl_timeline *t)
                    sl_figure_count(t->result.batches).text);
 }
 
+sl_description sl_timeline_deadline(const sl_timeline *t)
+{
+    return sl_text(
+        "%s of %s missed the deadline of %s", sl_figure_count(t->result.missed_deadlines).text,
+        sl_figure_count(t->result.batches).text, sl_figure_seconds(t->plan->deadline_seconds).text);
+}
+
 sl_description sl_timeline_label(const sl_timeline *t, int op)
 {
     const sl_plan_op *spec = &t->plan->ops[op];
@@ -148,6 +155,7 @@ json_t *sl_timeline_figures(const sl_timeline *t)
     for (int r = 0; r < SL_USES_COUNT; r++)
         if (t->busy[r] >= 0)
             json_object_set_new(busy, sl_uses_names[r], json_real(t->busy[r]));
+    sl_json_set_text(run, "name", t->name);
     sl_json_set_text(run, "schedule", sl_schedule_names[t->plan->schedule.kind]);
     sl_json_set_integer(run, "batch", t->plan->batch);
     sl_json_set_integer(run, "depth", t->plan->depth);
@@ -162,6 +170,9 @@ json_t *sl_timeline_figures(const sl_timeline *t)
     sl_json_set_text(run, "bottleneck_resource", sl_uses_names[t->bottleneck]);
     json_object_set_new(run, "bottleneck_share", json_real(t->bottleneck_share));
     sl_json_set_text(run, "advice", sl_timeline_advice(t).text);
+    sl_json_set_integer(run, "missed_deadlines", t->result.missed_deadlines);
+    sl_json_set_text(run, "deadline",
+                     t->plan->deadline_seconds > 0 ? sl_timeline_deadline(t).text : NULL);
     sl_json_set_text(run, "window", t->windowed ? sl_timeline_window(t).text : NULL);
     return run;
 }

@@ -19,6 +19,8 @@ sl_description sl_timeline_advice(const sl_timeline *t);
 sl_description sl_timeline_device(const sl_timeline *t);
 /* Which batches were kept; empty if all were. */
 sl_description sl_timeline_window(const sl_timeline *t);
+/* "3 of 40 missed the deadline of 2 ms" */
+sl_description sl_timeline_deadline(const sl_timeline *t);
 /* The node's name; for a copy or a carry, the op's. */
 sl_description sl_timeline_label(const sl_timeline *t, int op);
 

@@ -74,10 +74,12 @@ function factsOf(bar) {
   const length = bar.end - bar.begin;
   const lane = bar.mark.lane;
   const moved = bar.bytes > 0 && length > 0;
+  const miss = bar.run.misses.find(({ batch }) => batch === bar.batch);
   return [
     [
       `node ${bar.run.nodes[bar.op.node].name}`, `${lane.kind} ${lane.name}`,
-      bar.replayed && "in a CUDA graph"
+      bar.replayed && "in a CUDA graph",
+      miss && `its batch missed the deadline by ${timeText(miss.late)}`
     ],
     [
       `${timeText(length)} from ${momentText(bar.begin, Math.max(length, 0.1) / 10)}`,

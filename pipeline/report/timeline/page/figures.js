@@ -17,6 +17,8 @@ function adviceOf(run) {
   return parts.map((part, n) => (n % 2 ? element("code", {}, part.replaceAll("'", "")) : part));
 }
 
+const notesOf = (run) => [...(run.deadline ? [`${run.deadline}. `] : []), ...adviceOf(run)];
+
 function card(id, caption, ...children) {
   return element("div", { id, className: "card" }, withClass("h2", "caption", caption), ...children);
 }
@@ -39,9 +41,9 @@ function figureCards(run) {
 
 function figureTable(runs) {
   const resources = [...new Set(runs.flatMap((run) => Object.keys(run.busy)))];
-  const headings = ["schedule", "rate, traced", "overlap", ...resources, "bottleneck"];
+  const headings = [ofSchedules ? "schedule" : "config", "rate, traced", "overlap", ...resources, "bottleneck"];
   const row = (run) => element(
-    "tr", {}, element("th", { scope: "row" }, run.schedule), element("td", {}, rateText(run)),
+    "tr", {}, element("th", { scope: "row" }, run.name), element("td", {}, rateText(run)),
     element("td", {}, overlapText(run)),
     ...resources.map(
       (r) => withClass("td", limitClass(run, r), r in run.busy ? shareMeter(run.busy[r]) : "–")),
@@ -56,9 +58,11 @@ function showFigures() {
   const run = trace.runs.at(-1);
   const batches =
     `${countOf(run.batches, "batch", "batches")} of ${countOf(run.batch, "frame", "frames")}`;
-  const settings = stacked
-    ? [`${trace.runs.length} schedules`, batches, `depth ${run.depth}`]
-    : [run.schedule, batches, `depth ${run.depth}`, rateText(run)];
+  const settings = !stacked
+    ? [run.schedule, batches, `depth ${run.depth}`, rateText(run), run.deadline].filter(Boolean)
+    : ofSchedules
+      ? [`${trace.runs.length} schedules`, batches, `depth ${run.depth}`]
+      : [`${trace.runs.length} configs at once`];
   byId("title").textContent = trace.title;
   byId("settings").textContent = settings.join(" · ");
   byId("device").textContent = trace.device;

@@ -142,6 +142,21 @@ function drawSelection(p, mark) {
   drawArrow(p, bar.cause.mark, bar.mark);
 }
 
+// A flag at the moment that each late batch was due, as long as it was late. Where they crowd,
+// only their tops are drawn.
+function drawMisses(p, { misses }) {
+  p.pen.fillStyle = themeColour("late");
+  const first = firstAfter(misses, p.from);
+  const crowded = firstAfter(misses, p.to) - first > p.width / 8;
+  for (let at = first; misses[at]?.due <= p.to; ) {
+    const { due, reach } = misses[at];
+    const left = Math.max(p.x(due), -9);
+    p.pen.fillRect(left, 0, Math.max(Math.min(p.x(reach), p.width) - left, 3), 3);
+    if (!crowded) p.pen.fillRect(left, 0, 1.5, p.height);
+    at = crowded ? Math.max(at + 1, firstAfter(misses, reach + p.pixel) - 1) : at + 1;
+  }
+}
+
 function drawRun(run) {
   const p = painterOf(run.canvas);
   const shades =
@@ -153,6 +168,7 @@ function drawRun(run) {
   p.pen.fillStyle = themeColour("line");
   for (const time of ticksOf(p).times) p.pen.fillRect(Math.round(p.x(time)), 0, 1, p.height);
   for (const lane of run.lanes) drawLane(p, lane);
+  drawMisses(p, run);
   if (state.selected?.bar.run === run) drawSelection(p, state.selected);
 }
 
@@ -182,6 +198,7 @@ function drawOverview() {
   p.pen.fillRect(0, 0, p.width, p.height);
   p.pen.fillStyle = themeColour("line");
   profile.forEach((level, x) => p.pen.fillRect(x, p.height, 1, (-level / peak) * (p.height - 4)));
+  for (const run of trace.runs) drawMisses(p, run);
   const [left, width] = [p.x(state.from), Math.max(p.x(state.to) - p.x(state.from), 3)];
   p.pen.strokeStyle = p.pen.fillStyle = themeColour("accent");
   p.pen.strokeRect(left + 0.5, 0.5, width - 1, p.height - 1);
@@ -213,6 +230,6 @@ function buildRun(run) {
   const labels =
     withClass("div", "labels", ...run.lanes.filter((lane) => lane.label).map(laneLabel));
   const heading =
-    stacked ? [element("h2", {}, run.schedule), withClass("p", "soft", ...adviceOf(run))] : [];
+    stacked ? [element("h2", {}, run.name), withClass("p", "soft", ...notesOf(run))] : [];
   byId("runs").append(withClass("div", "run", ...heading, labels, run.canvas));
 }

@@ -3,6 +3,7 @@
 const byId = (id) => document.getElementById(id);
 const trace = JSON.parse(byId("trace").textContent);
 const stacked = trace.runs.length > 1;
+const ofSchedules = trace.runs.every((run) => run.name === run.schedule);
 const GROUP_GAP = 5;
 
 const state = {
@@ -96,6 +97,7 @@ function readRun(run, source) {
   const bars = JSON.parse(source.textContent).map((columns) => columns && readBar(run, columns));
   for (const bar of bars) if (bar) bar.cause = bars[bar.cause];
   run.lanes.forEach(indexLane);
+  run.misses = run.misses.map(([batch, due, late]) => ({ batch, due, late, reach: due + late }));
 }
 
 document.querySelectorAll("script.bars").forEach((source, n) => readRun(trace.runs[n], source));

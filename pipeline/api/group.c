@@ -1,0 +1,136 @@
+/* Loads and plans a group. together.c runs it. */
+#include "api/group.h"
+
+#include "api/routing.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+sl_error sl_partner_error(const sl_group *group, const sl_partner *partner)
+{
+    const sl_error *own = &partner->err;
+    if (group->count == 1 || strncmp(own->message, partner->path, strlen(partner->path)) == 0)
+        return *own;
+    sl_error named = {0};
+    sl_error_at(&named, own->status, &(sl_place){.file = partner->path}, NULL, "%s", own->message);
+    return named;
+}
+
+/* After a step of one partner's. */
+static sl_status heed(const sl_group *group, const sl_partner *partner, sl_error *err)
+{
+    if (group->count > 1 && partner->err.status == SL_FAILED)
+        return SL_OK;
+    const sl_error named = sl_partner_error(group, partner);
+    return sl_error_keep(err, &named);
+}
+
+static bool name_is_taken(const sl_group *group, const sl_partner *partner)
+{
+    for (const sl_partner *p = group->partners; p < partner; p++)
+        if (strcmp(p->name.text, partner->name.text) == 0)
+            return true;
+    return false;
+}
+
+static void give_name(const sl_group *group, sl_partner *partner)
+{
+    const char *slash = strrchr(partner->path, '/');
+    const char *file = slash ? slash + 1 : partner->path, *dot = strrchr(file, '.');
+    const int64_t length = dot && dot > file ? dot - file : (int64_t)strlen(file);
+    const int stem = sprintf(partner->name.text, "%.*s", (int)sl_min(length, 255), file);
+    for (int number = 2; name_is_taken(group, partner); number++)
+        sprintf(partner->name.text + stem, "-%d", number);
+}
+
+/* A second path is often an input that lacks its flag. */
+static sl_status read_config(const char *path, int number, sl_config **config, sl_error *err)
+{
+    sl_error why = {0};
+    if (sl_config_read(path, config, &why) == SL_OK)
+        return SL_OK;
+    const bool doubtful = number > 0 && !strcasestr(path, ".ini");
+    return sl_error_set(err, why.status, NULL, "%.1900s%s", why.message,
+                        doubtful ? " (this was taken for a config; name an input with -i)" : "");
+}
+
+static sl_status check_apart(const sl_group *group, const sl_partner *partner, sl_error *err)
+{
+    for (const sl_partner *p = group->partners; p < partner && partner->pipeline; p++) {
+        if (!p->pipeline)
+            continue;
+        SL_TRY(sl_graph_check_apart(partner->pipeline->graph, p->pipeline->graph, p->path, err));
+        SL_TRY(
+            sl_graph_check_apart(p->pipeline->graph, partner->pipeline->graph, partner->path, err));
+    }
+    return SL_OK;
+}
+
+static sl_status load_partners(sl_group *group, const sl_pipeline_params *params,
+                               const sl_overrides *routed, sl_error *err)
+{
+    for (int n = 0; n < group->count; n++) {
+        sl_partner *p = &group->partners[n];
+        sl_pipeline_params own = *params;
+        own.path = p->path;
+        own.overrides = routed[n];
+        sl_pipeline_adopt(&own, p->config, &p->pipeline, &p->err);
+        p->config = NULL;
+        SL_TRY(heed(group, p, err));
+        SL_TRY(check_apart(group, p, err));
+    }
+    return SL_OK;
+}
+
+sl_status sl_group_load(const sl_pipeline_params *params, const char *const *paths, int count,
+                        sl_group *group, sl_error *err)
+{
+    *group = (sl_group){0};
+    if (count > SL_MOST_PARTNERS)
+        return sl_refuse(err, NULL, "%d configs are too many for one run; the limit is %d", count,
+                         SL_MOST_PARTNERS);
+    if (!(group->partners = calloc((size_t)count, sizeof *group->partners)))
+        return sl_out_of_memory(err);
+    group->count = count;
+    for (int n = 0; n < count; n++) {
+        group->partners[n].path = paths[n];
+        group->partners[n].result.limit_node = SL_NONE;
+        give_name(group, &group->partners[n]);
+        SL_TRY(read_config(paths[n], n, &group->partners[n].config, err));
+    }
+    sl_overrides routed[SL_MOST_PARTNERS] = {params->overrides};
+    SL_TRY(count > 1 ? sl_group_route(group, &params->overrides, routed, err) : SL_OK);
+    return load_partners(group, params, routed, err);
+}
+
+sl_status sl_group_plan(sl_group *group, sl_error *err)
+{
+    sl_pipeline *opened[SL_MOST_PARTNERS];
+    int count = 0, streams = 0;
+    for (const sl_partner *p = group->partners; p < group->partners + group->count; p++)
+        streams += p->pipeline ? sl_pipeline_most_streams(p->pipeline) : 0;
+    for (sl_partner *p = group->partners; p < group->partners + group->count; p++) {
+        if (sl_partner_is_well(p) && sl_pipeline_open(p->pipeline, streams, &p->err) == SL_OK)
+            opened[count++] = p->pipeline;
+        SL_TRY(heed(group, p, err));
+    }
+    SL_TRY(sl_pipelines_share(opened, count, err));
+    for (sl_partner *p = group->partners; p < group->partners + group->count; p++) {
+        if (sl_partner_is_well(p))
+            sl_pipeline_plan(p->pipeline, &p->err);
+        SL_TRY(heed(group, p, err));
+    }
+    return SL_OK;
+}
+
+void sl_group_release(sl_group *group)
+{
+    for (int n = 0; n < group->count; n++) {
+        sl_pipeline_destroy(group->partners[n].pipeline);
+        sl_config_destroy(group->partners[n].config);
+        free(group->partners[n].flags);
+    }
+    free(group->partners);
+    *group = (sl_group){0};
+}
