@@ -8,7 +8,7 @@
 #ifndef SLIPSTREAM_CODE_H
 #define SLIPSTREAM_CODE_H
 
-#include "slipstream/stage.h"
+#include "slipstream/launch.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -56,6 +56,7 @@ typedef struct {
     int threads;
     size_t shared_bytes; /* dynamic */
     void *function;
+    sl_kernel_needs needs;
 } sl_kernel;
 
 /* Fails if the device cannot run such a block. */

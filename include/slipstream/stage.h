@@ -127,9 +127,11 @@ static inline void sl_fault(sl_outcome *outcome, int64_t frame, int fault)
 }
 
 typedef struct {
-    int multiprocessors;
+    int multiprocessors; /* that this run may use */
     int threads_per_multiprocessor;
     size_t shared_bytes_per_block; /* the most that a kernel may ask for */
+    size_t shared_bytes_per_multiprocessor;
+    int threads_per_block, blocks_per_multiprocessor, registers_per_multiprocessor;
 } sl_limits;
 
 /*
@@ -168,8 +170,9 @@ typedef struct {
     void *handle;      /* what `prepare` made for this slot */
     sl_outcome *outcome;
 
-    void *stream;            /* a cudaStream_t, on the GPU */
-    const sl_limits *limits; /* on the GPU */
+    void *stream;                            /* a cudaStream_t, on the GPU */
+    const sl_limits *limits;                 /* on the GPU */
+    const struct sl_launch_watcher *watcher; /* the engine's; see launch.h */
 } sl_work;
 
 enum {

@@ -2,7 +2,7 @@
 #ifndef SLIPSTREAM_STAGE_CUDA_CUH
 #define SLIPSTREAM_STAGE_CUDA_CUH
 
-#include "slipstream/stage.h"
+#include "slipstream/launch.h"
 
 #include <cuda_runtime.h>
 
@@ -34,17 +34,47 @@ struct sl_grid {
     int threads = 256;
     size_t shared_bytes = 0; // dynamic
     bool resident = false;   // no more blocks than the device runs at once
+    int64_t items = 0;       // from sl_grid_for_items
 };
 
-// The grid for a kernel that gives each thread one item, by way of SL_FOR_ITEMS.
+// The grid for a kernel that gives each thread one item, by way of SL_FOR_ITEMS. Its blocks may get
+// 32, 64, 128 or 256 threads.
 static inline sl_grid sl_grid_for_items(int64_t items)
 {
-    return {sl_divide_up(items, sl_grid{}.threads)};
+    sl_grid grid{sl_divide_up(items, sl_grid{}.threads)};
+    grid.items = items;
+    return grid;
 }
 
 #define SL_FOR_ITEMS(i, items)                                                                     \
     for (int64_t i = blockIdx.x * int64_t(blockDim.x) + threadIdx.x; (i) < (items);                \
          (i) += gridDim.x * int64_t(blockDim.x))
+
+// Asking CUDA would slow every launch, so each thread remembers the answers for its device.
+static inline sl_status sl_find_needs(const sl_work *work, const void *kernel,
+                                      sl_kernel_needs *needs, sl_error *err)
+{
+    struct answer {
+        const void *kernel;
+        const sl_limits *limits;
+        sl_kernel_needs needs;
+    };
+    constexpr int room = 8;
+    static thread_local answer answers[room];
+    static thread_local int oldest;
+    for (const answer &known : answers) {
+        if (known.kernel == kernel && known.limits == work->limits) {
+            *needs = known.needs;
+            return SL_OK;
+        }
+    }
+    cudaFuncAttributes found;
+    SL_CUDA(cudaFuncGetAttributes(&found, kernel));
+    *needs = {found.numRegs, found.sharedSizeBytes, found.maxThreadsPerBlock};
+    answers[oldest] = {kernel, work->limits, *needs};
+    oldest = (oldest + 1) % room;
+    return SL_OK;
+}
 
 // Every kernel is launched here, on the op's stream.
 template <typename... Parameters, typename... Arguments>
@@ -54,17 +84,20 @@ static sl_status sl_launch(const sl_work *work, sl_error *err, sl_grid grid,
     constexpr size_t shared_bytes_without_asking = size_t{48} << 10;
     if (grid.tiles <= 0)
         return SL_OK;
-    if (grid.shared_bytes > shared_bytes_without_asking)
-        SL_CUDA(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                     int(grid.shared_bytes)));
-    int64_t blocks = sl_min(grid.tiles, INT32_MAX);
-    if (grid.resident) {
-        int each = 0;
-        SL_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, grid.threads,
-                                                              grid.shared_bytes));
-        blocks = sl_min(blocks, sl_max(each, 1) * work->limits->multiprocessors);
-    }
-    kernel<<<unsigned(blocks), grid.threads, grid.shared_bytes, sl_stream(work)>>>(arguments...);
+    const sl_launch_wish wish = {grid.tiles,    grid.threads, grid.shared_bytes,
+                                 grid.resident, grid.items,   false};
+    sl_kernel_needs needs{};
+    sl_launch_shape shape;
+    if (sl_find_needs(work, reinterpret_cast<const void *>(kernel), &needs, err) != SL_OK ||
+        sl_launch_settle(work, &needs, &wish, &shape, err) != SL_OK)
+        return err->status;
+    // All that there is, since another node or thread may launch this kernel with another size.
+    if (shape.shared_bytes > shared_bytes_without_asking)
+        SL_CUDA(
+            cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                 int(work->limits->shared_bytes_per_block - needs.shared_bytes)));
+    kernel<<<unsigned(shape.blocks), shape.threads, grid.shared_bytes, sl_stream(work)>>>(
+        arguments...);
     return sl_cuda_status(cudaGetLastError(), work->node, err);
 }
 

@@ -147,7 +147,6 @@ typedef struct {
     int major, minor; /* compute capability */
     size_t memory_bytes;
     int copy_engines;
-    int threads_per_block;
     size_t l2_bytes;
     sl_limits limits;
 } sl_gpu_facts;

@@ -294,9 +294,10 @@ sl_status sl_gpu_describe(int index, sl_gpu_facts *facts, sl_error *err)
         .minor = p.minor,
         .memory_bytes = p.totalGlobalMem,
         .copy_engines = p.asyncEngineCount,
-        .threads_per_block = p.maxThreadsPerBlock,
         .l2_bytes = (size_t)p.l2CacheSize,
-        .limits = {p.multiProcessorCount, p.maxThreadsPerMultiProcessor, p.sharedMemPerBlockOptin},
+        .limits = {p.multiProcessorCount, p.maxThreadsPerMultiProcessor, p.sharedMemPerBlockOptin,
+                   p.sharedMemPerMultiprocessor, p.maxThreadsPerBlock, p.maxBlocksPerMultiProcessor,
+                   p.regsPerMultiprocessor},
     };
     snprintf(facts->name, sizeof facts->name, "%s", p.name);
     return SL_OK;

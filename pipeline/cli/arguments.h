@@ -36,6 +36,7 @@ typedef enum {
     SL_FLAG_REPORT,
     SL_FLAG_TRACE,
     SL_FLAG_NO_CODE,
+    SL_FLAG_LAUNCHES,
     SL_FLAG_SOURCE,
     SL_FLAG_JSON,
     SL_FLAG_DOT,

@@ -3,8 +3,11 @@
 #include "cli/documents.h"
 #include "report/columns.h"
 #include "report/json.h"
+#include "report/launches.h"
 #include "report/plan.h"
 #include "report/plan_words.h"
+
+#include <stdlib.h>
 
 sl_status sl_wait_to_drop(const sl_arguments *arguments, const sl_plan *plan, int *wait,
                           sl_error *err)
@@ -45,12 +48,30 @@ static sl_status show_drop(sl_plan *plan, int wait, bool as_text, json_t *json, 
                    sl_plan_buffer_name(plan, race.buffer).text);
 }
 
+static sl_status show_launches(const sl_pipeline *pipeline, bool as_text, json_t *json,
+                               sl_error *err)
+{
+    sl_rehearsal rehearsal;
+    const sl_status status = sl_rehearse(pipeline->plan, pipeline->backend, &rehearsal, err);
+    if (status == SL_OK && as_text)
+        sl_launches_write_text(stdout, pipeline->plan, &rehearsal);
+    if (status == SL_OK && json)
+        json_object_set_new(json, "launches", sl_launches_json(&rehearsal));
+    free(rehearsal.launches);
+    return status;
+}
+
 static sl_status check_loaded(const sl_arguments *arguments, sl_pipeline *pipeline, sl_error *err)
 {
     SL_TRY(sl_documents_check(arguments, pipeline->graph, err));
     SL_TRY(sl_pipeline_plan(pipeline, err));
     int wait;
     SL_TRY(sl_wait_to_drop(arguments, pipeline->plan, &wait, err));
+    const bool launches = sl_argument(arguments, SL_FLAG_LAUNCHES);
+    if (launches && !pipeline->backend->target.is_gpu)
+        return sl_refuse(err, NULL,
+                         "--launches needs a GPU: %s runs CPU code, and launches no kernels",
+                         pipeline->backend->name);
 
     const bool as_json = sl_argument(arguments, SL_FLAG_JSON);
     const bool as_dot = sl_argument(arguments, SL_FLAG_DOT);
@@ -64,6 +85,8 @@ static sl_status check_loaded(const sl_arguments *arguments, sl_pipeline *pipeli
         sl_plan_write_dot(stdout, pipeline->plan);
     if (as_source)
         sl_plan_write_source(stdout, pipeline->plan);
+    if (launches)
+        show_launches(pipeline, as_text, json, err);
     if (wait != SL_NONE)
         show_drop(pipeline->plan, wait, as_text, json, err);
     if (as_json)

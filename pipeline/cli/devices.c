@@ -20,8 +20,8 @@ static void print_gpu(int index, const sl_gpu_facts *gpu, const char *remark)
     printf("         %d multiprocessors of %d threads, %s\n", gpu->limits.multiprocessors,
            gpu->limits.threads_per_multiprocessor,
            sl_figure_things(gpu->copy_engines, "copy engine").text);
-    printf("         a block: up to %d threads and %s of shared memory\n", gpu->threads_per_block,
-           sl_figure_bytes(gpu->limits.shared_bytes_per_block).text);
+    printf("         a block: up to %d threads and %s of shared memory\n",
+           gpu->limits.threads_per_block, sl_figure_bytes(gpu->limits.shared_bytes_per_block).text);
 }
 
 static void print_backend(const sl_backend *backend, const char *remark)

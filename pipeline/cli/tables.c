@@ -70,6 +70,9 @@ const sl_flag sl_flags[SL_FLAG_COUNT] = {
          .help = "draws the timeline: a page (.html), a picture (.svg) or for Perfetto (.json)"},
     [SL_FLAG_NO_CODE] = {"--no-code", NULL, NULL, CONFIGS,
                          .help = "refuses a config that would run code of its own"},
+    [SL_FLAG_LAUNCHES] = {"--launches", NULL, NULL, CHECK,
+                          .help =
+                              "on a GPU: also shows the shape that each kernel is launched with"},
     [SL_FLAG_SOURCE] = {"--source", NULL, NULL, CHECK, .is_format = true,
                         .help = "prints the code that is generated and compiled"},
     [SL_FLAG_JSON] = {"--json", NULL, NULL, CHECK | COMPARE | STAGES, .is_format = true,

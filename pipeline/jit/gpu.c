@@ -13,6 +13,7 @@
     X(cuModuleLoadData)                                                                            \
     X(cuModuleUnload)                                                                              \
     X(cuModuleGetFunction)                                                                         \
+    X(cuFuncGetAttribute)                                                                          \
     X(cuFuncSetAttribute)                                                                          \
     X(cuLaunchKernel)                                                                              \
     X(cuGetErrorString)
@@ -84,6 +85,19 @@ static void unload(sl_code *code)
 
 const sl_compiler sl_gpu_compiler = {describe, compile, load, unload};
 
+static sl_status find_needs(CUfunction function, sl_kernel_needs *needs, const sl_node *node,
+                            sl_error *err)
+{
+    static const CUfunction_attribute asked[] = {CU_FUNC_ATTRIBUTE_NUM_REGS,
+                                                 CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+                                                 CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK};
+    int answers[sizeof asked / sizeof *asked];
+    for (size_t a = 0; a < sizeof asked / sizeof *asked; a++)
+        SL_TRY(check(calls.cuFuncGetAttribute(&answers[a], asked[a], function), node, err));
+    *needs = (sl_kernel_needs){answers[0], (size_t)answers[1], answers[2]};
+    return SL_OK;
+}
+
 sl_status sl_code_find_kernel(const sl_code *code, sl_kernel *kernel, sl_error *err)
 {
     CUfunction function;
@@ -93,7 +107,7 @@ sl_status sl_code_find_kernel(const sl_code *code, sl_kernel *kernel, sl_error *
     if (calls.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                  (int)kernel->shared_bytes) != CUDA_SUCCESS)
         return sl_fail(err, code->node, "needs more shared memory than this GPU has");
-    return SL_OK;
+    return find_needs(function, &kernel->needs, code->node, err);
 }
 
 sl_status sl_kernel_launch(const sl_kernel *kernel, const sl_work *work, int64_t blocks,
@@ -101,11 +115,13 @@ sl_status sl_kernel_launch(const sl_kernel *kernel, const sl_work *work, int64_t
 {
     if (blocks <= 0)
         return SL_OK;
-    if (blocks > INT32_MAX)
-        return sl_fail(err, work->node, "a batch needs too many blocks; lower 'batch'");
-    return check(calls.cuLaunchKernel(
-                     kernel->function, (unsigned)blocks, 1, 1, (unsigned)kernel->threads, 1, 1,
-                     (unsigned)kernel->shared_bytes, work->stream, (void **)arguments, NULL),
+    const sl_launch_wish wish = {blocks, kernel->threads, kernel->shared_bytes,
+                                 .block_a_tile = true};
+    sl_launch_shape shape;
+    SL_TRY(sl_launch_settle(work, &kernel->needs, &wish, &shape, err));
+    return check(calls.cuLaunchKernel(kernel->function, (unsigned)shape.blocks, 1, 1,
+                                      (unsigned)shape.threads, 1, 1, (unsigned)kernel->shared_bytes,
+                                      work->stream, (void **)arguments, NULL),
                  work->node, err);
 }
 

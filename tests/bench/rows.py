@@ -26,6 +26,7 @@ class Row:
     must_reach: float
     unit: str = "GB/s"
     unit_size: float = 1e9  # in what the ceiling counts
+    shows_time: bool = False  # its figures are the inverse of its rates, in `unit_size` seconds
     per_byte: float = 1  # what the ceiling counts, for each byte of input
     peers: Mapping[str, Callable[[], float]] = field(default_factory=dict)
     tuned: Callable[[float], Settings] | None = None  # more settings, given the ceiling

@@ -31,7 +31,7 @@ class Result:
         return self.verdict() in ("ok", "-")
 
     def figure(self, rate: float) -> str:
-        value = rate / self.row.unit_size
+        value = (1 / rate if self.row.shows_time else rate) / self.row.unit_size
         return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
 
     def cells(self) -> list[str]:
