@@ -46,11 +46,17 @@ static sl_status rehearse_op(sl_running *run, notebook *n, sl_error *err)
 static sl_status rehearse(sl_running *run, sl_rehearsal *rehearsal, sl_error *err)
 {
     const sl_plan *plan = run->plan;
+    for (int n = 0; n < plan->graph->count; n++) {
+        const sl_node *node = sl_node_of(run, n);
+        if (node->source.preload != SL_PRELOAD_NO && node->stage->open)
+            SL_TRY(node->stage->open(node, err));
+    }
+    SL_TRY(sl_sources_create(run, err));
     SL_TRY(run->calls->enter(run->backend, err));
     SL_TRY(sl_slots_create(run, err));
     SL_TRY(sl_memory_allocate(run, err));
     SL_TRY(sl_slots_prepare(run, err));
-    SL_TRY(sl_sources_create(run, err));
+    SL_TRY(sl_sources_load(run, err));
 
     const int64_t length = sl_sources_length(run);
     run->slots->last = length <= plan->batch;
@@ -75,10 +81,11 @@ sl_status sl_rehearse(const sl_plan *plan, sl_backend *backend, sl_rehearsal *re
     run->calls = backend->calls;
     run->params = &(sl_run_params){0};
     run->result = &result;
+    run->rehearsed = true;
     rehearse(run, rehearsal, err);
     sl_slots_stop_threads(run);
+    sl_sources_destroy(run);
     sl_slots_destroy(run, err);
-    free(run->feeds);
     free(run);
     return err->status;
 }

@@ -25,7 +25,7 @@ static sl_status create_feed(sl_running *run, int n, sl_feed *feed, sl_error *er
     }
     run->frame_bytes += feed->frame_bytes;
     const bool in_haste = source->cannot_wait || source->overrun == SL_OVERRUN_DROP;
-    if (in_haste && sl_source_is_live(&v->node))
+    if (in_haste && sl_source_is_live(&v->node) && !run->rehearsed)
         SL_TRY(sl_backlog_create(run->plan, v, &feed->intake, &feed->backlog, err));
     return SL_OK;
 }

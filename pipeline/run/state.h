@@ -150,7 +150,8 @@ struct sl_running {
     sl_slot *slots;
     sl_duty *duties; /* by op */
     sl_pool *readers, *workers;
-    bool timed; /* turns have `begin` and `end` */
+    bool timed;     /* turns have `begin` and `end` */
+    bool rehearsed; /* no batch will be read or run */
     size_t bytes[SL_SIDES];
 
     sl_feed *feeds;

@@ -1,4 +1,4 @@
-"""The row for a short job beside a neighbour that fills the GPU. docs/benchmarks.md has the method."""
+"""The row for a short job beside one that fills the GPU. docs/benchmarks.md has the method."""
 
 import json
 import statistics
