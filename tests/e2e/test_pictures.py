@@ -47,6 +47,38 @@ def test_colormap_takes_every_real_type_and_rank(slipstream):
         np.testing.assert_array_equal(y, colors("viridis", x, -7, 100), strict=True)
 
 
+@pytest.mark.parametrize("batch", [1, 7, "auto"])
+def test_colormap_takes_its_range_from_the_first_run_that_is_not_flat(slipstream, batch):
+    random = np.random.default_rng(1)
+    growth = np.linspace(1, 3, 40)[:, None]
+    rows = (random.normal(size=(40, 8192)) * growth).astype("f4")  # 8 make a run
+    rows[1, :3] = np.nan, np.inf, -np.inf
+    late = rows.copy()
+    late[:8], late[8:19] = np.nan, 0.5
+    moving = (random.integers(0, 80, (40, 65536)) * growth).astype("u1")
+    moving[0] = 0
+    scalars = random.normal(size=40)
+    cases = [(rows, 0, 8), (late, 16, 24), (moving, 1, 2), (scalars, 0, 40)]
+    arrays = [x for x, *_ in cases] + [np.full((40, 5), 3, "i2")]
+    *results, flat = apply(slipstream, "colormap", arrays, "--batch", batch)
+    for (x, first, end), y in zip(cases, results, strict=True):
+        seen = x[first:end][np.isfinite(x[first:end])].astype("f8")
+        blanked = np.concatenate([np.full(x[:first].shape, np.nan), x[first:]])
+        np.testing.assert_array_equal(y, colors("viridis", blanked, seen.min(), seen.max()))
+    np.testing.assert_array_equal(flat, colors("viridis", np.zeros((40, 5)), 0, 1))
+
+
+def test_colormap_looks_at_a_second_at_most_and_afresh_in_each_file(slipstream):
+    x = np.arange(60.0).reshape(30, 2)
+    for name, offset in [("a", 0), ("b", 500)]:
+        np.save(slipstream.folder / f"{name}.npy", x + offset)
+    config = "[read]\npath = ?.npy\nrate = 10\n[colormap]\n[write]\npath = {name}-out.npy\n"
+    slipstream.run(config, "--batch", 4)
+    for name in "ab":
+        y = np.load(slipstream.folder / f"{name}.npy-out.npy")
+        np.testing.assert_array_equal(y, colors("viridis", x, 0, 19))
+
+
 @pytest.mark.parametrize("batch", [1, 7, 1000])
 def test_diff_of_integers_is_exact_and_saturates(slipstream, batch):
     arrays = [random_integers(t, (19, *shape)) for t in INTEGERS for shape in [(), (37,), (4, 16)]]
@@ -128,7 +160,6 @@ def test_equalize_of_a_photograph_equals_opencv(slipstream, data):
     ("source", "node", "cause"),
     [
         ("to = cf32", "[colormap]\nrange = 0, 1", "'power'"),
-        ("to = f32", "[colormap]", "range"),
         ("shape = 1x1x1x1x1x2", "[colormap]\nrange = 0, 1", "6 axes"),
         ("to = cu8", "[diff]", "'convert'"),
         ("to = i32\nshape = 4x4x3", "[gray]", "'convert'"),

@@ -50,6 +50,7 @@ static const char *const variants[][3] = {
     {"fft.shift=no"},
     {"fft.inverse=yes"},
     {"fft.axes=2"},
+    {"colormap.range=-3,3"},
     {"resize.method=linear", "resize.scale=1.3"},
 };
 
