@@ -120,3 +120,56 @@ def test_swap_iq_swaps_the_parts_of_every_complex_type(slipstream, name, part, f
 )
 def test_what_does_not_fit_is_refused(host, shape, node, cause):
     assert cause in host.run(f"[generate]\nshape = {shape}\n{node}\n[discard]\n", status=2).stderr
+
+
+def peak_hertz(host, kind, nodes, shift="yes"):
+    """Where a list puts a tone at 12.5 kHz, sampled at 64 kHz about 100 MHz, after `nodes`."""
+    tone = np.exp(2j * np.pi * 12.5 / 64 * np.arange(256))
+    x = np.stack([0 * tone, tone], axis=1)
+    np.save(host.folder / "x.npy", x.astype("c8") if kind == "complex" else x.real.astype("f4"))
+    config = "[read]\npath = x.npy\nrate = 64k\ncenter = 100M\n[window]\nsize = 256\nshape = rect\n"
+    config += f"[fft]\nshift = {shift}\n[power]\n{nodes}\n[compact]\nabove = 100\n"
+    host.run(config + "[write]\npath = peak.csv\nunits = yes\n")
+    table = np.atleast_1d(np.genfromtxt(host.folder / "peak.csv", delimiter=",", names=True))
+    return table["hz"].mean() if "hz" in table.dtype.names else None
+
+
+@pytest.mark.parametrize(
+    ("kind", "shift", "nodes", "hertz"),
+    [
+        ("complex", "yes", "[crop]\nkeep = 1, 150:201", 100_012_500),
+        ("complex", "yes", "[crop]\nkeep = :, 100::3", 100_012_500),
+        ("complex", "no", "[crop]\nkeep = 1, 10:100", 100_012_500),
+        ("complex", "yes", "[pick]\nchannel = 1", 100_012_500),
+        ("complex", "yes", "[transpose]\n[pick]\nchannel = 1", 100_012_500),
+        ("complex", "yes", "[pick]\nchannel = 1\n[resize]\nsize = 1024", 100_012_500),
+        ("real", "no", "[crop]\nkeep = 1, :60", 12_500),
+        ("real", "no", "[crop]\nkeep = 1, ::2", 12_500),
+        ("real", "no", "[crop]\nkeep = 1, 41:70", 12_500),
+        ("complex", "no", "[crop]\nkeep = 1, 10:200", None),
+        ("complex", "yes", "[crop]\nkeep = 1, ::-1", None),
+        ("complex", "yes", "[transpose]", None),
+    ],
+)
+def test_bins_keep_their_true_frequencies_or_have_none(host, kind, shift, nodes, hertz):
+    assert peak_hertz(host, kind, nodes, shift) == pytest.approx(hertz, abs=0.01)
+
+
+def test_density_is_the_same_before_and_after_a_crop(host):
+    config = "[read]\nrate = 8k\n[window]\nsize = 64\n[fft]\n[power]\nscaling = density\n"
+    config += "[crop]\nfrom = fft\nkeep = :20\n[cut]\ntype = power\nscaling = density\n"
+    for dtype in ("f4", "c8"):
+        whole, cut = host.compute(config, {"read": noise(dtype, 256)}, ["power", "cut"])
+        np.testing.assert_allclose(cut, whole[:, :20], rtol=1e-5)
+
+
+def test_a_picked_bin_is_centred_on_its_frequency(host):
+    """A tone 100 Hz above bin -2 of 8, found by a second transform of that bin alone."""
+    x = np.exp(2j * np.pi * -1900 / 8000 * np.arange(80)).astype("c8")
+    np.save(host.folder / "x.npy", x)
+    config = (
+        "[read]\npath = x.npy\nrate = 8k\ncenter = 1M\n[window]\nsize = 8\nshape = rect\n[fft]\n"
+    )
+    config += "[pick]\nchannel = 6\n[w]\ntype = window\nsize = 10\nshape = rect\n[f]\ntype = fft\n"
+    host.run(config + "[power]\n[compact]\nabove = 9\n[write]\npath = peak.csv\nunits = yes\n")
+    assert np.genfromtxt(host.folder / "peak.csv", delimiter=",", names=True)["hz"] == 998_100
