@@ -57,7 +57,8 @@ static sl_status clahe_shape(sl_node *node, sl_error *err)
     if (picture.axes < 2 || sl_max(picture.height, picture.width) > MOST_SIDE)
         return sl_refuse(err, node, "needs pictures of up to 2^24 pixels a side, not %s",
                          sl_edge_describe(in).text);
-    node->out[0].video.bits = 0; /* the result spans the whole type */
+    if (in->video.bits > 8)
+        node->out[0].video.bits = 16; /* the result spans the whole type */
     return lay_out_tiles(node, picture, err);
 }
 

@@ -213,7 +213,7 @@ const sl_stage sl_stage_resize = {
     .name = "resize",
     .help = "Changes the size of each picture or row. It takes u8, u16, i16 or f32, with any "
             "number of colours. Where OpenCV hands linear resizing of the wider types to Intel's "
-            "IPP, it differs from itself, and so from this, by up to 1e-4 of the range.",
+            "IPP, it differs from itself, and so from this, by about 1e-4 of the range.",
     .equals = "cv2.resize(x, size[::-1], interpolation=cv2.INTER_LINEAR or cv2.INTER_AREA)",
     .example = "[generate]\nsignal = video\nto = u8\nshape = 48x64\nframes = 20\n\n"
                "[resize]\nscale = 0.7\nmethod = area\n\n[discard]\n",

@@ -108,6 +108,12 @@ SL_ELEMENT float resize_cover(resize_source s, resize_taps y, resize_taps x)
 SL_ELEMENT float resize_block(const resize_plan *plan, resize_source s, resize_taps y,
                               resize_taps x)
 {
+    if (s.type != SL_F32 && plan->rounds_halves_up) {
+        const int32_t sum = resize_integer(s, y.first, x.first) +
+                            resize_integer(s, y.first, x.last) +
+                            resize_integer(s, y.last, x.first) + resize_integer(s, y.last, x.last);
+        return (float)((sum + 2) >> 2);
+    }
     int64_t whole = 0;
     double real = 0;
     for (int32_t row = y.first; row <= y.last; row++) {
@@ -118,9 +124,7 @@ SL_ELEMENT float resize_block(const resize_plan *plan, resize_source s, resize_t
                 whole += resize_integer(s, row, column);
         }
     }
-    if (s.type == SL_F32)
-        return (float)(real * plan->block_scale);
-    return plan->rounds_halves_up ? (float)((whole + 2) >> 2) : (float)whole * plan->block_scale;
+    return s.type == SL_F32 ? (float)(real * plan->block_scale) : (float)whole * plan->block_scale;
 }
 
 /* The result fits the type exactly. `way` is the plan's, as a constant. */

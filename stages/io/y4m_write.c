@@ -74,6 +74,13 @@ sl_status sl_y4m_make_header(const sl_writer *writer, sl_y4m_header *header, sl_
                          "the second input, %s, is not the chroma of %s: that has the same type, "
                          "and is [2, height, width] at 4:2:0, 4:2:2, 4:4:4 or 4:1:1",
                          sl_edge_describe(chroma).text, sl_edge_describe(luma).text);
+    if (chroma && chroma->video.bits > 8 && luma->video.bits > chroma->video.bits)
+        return sl_refuse(err, node,
+                         "the picture has %d bits but its chroma %d; put 'convert' with to = u16, "
+                         "offset = %g and scale = %g before it",
+                         luma->video.bits, chroma->video.bits,
+                         0.5 - (1 << (luma->video.bits - chroma->video.bits)) / 2.0,
+                         1.0 / (1 << (luma->video.bits - chroma->video.bits)));
     sl_frame_rate rate = sl_frame_rate_of(luma);
     int used = sprintf(header->text, SL_Y4M_MAGIC " W%" PRId64 " H%" PRId64 " F%d:%d",
                        luma->shape.size[1], luma->shape.size[0], rate.frames, rate.seconds);

@@ -52,6 +52,21 @@ def test_contrast_is_raised_and_colour_kept(slipstream, name, output, oracle):
     assert abs(lossy - expected).mean() < abs(lossy - luma).mean() / 2
 
 
+def test_clahe_of_ten_bits_is_not_written_as_ten_bits_until_it_is_scaled(host):
+    luma = np.random.default_rng(1).integers(0, 1024, (16, 16), "u2")
+    header = b"YUV4MPEG2 W16 H16 F5:1 C420p10\nFRAME\n"
+    (host.folder / "ten.y4m").write_bytes(header + luma.tobytes() + bytes(256))
+    refusal = host.run(ROOT / "configs" / "clahe.ini", "-i", "ten.y4m", status=2).stderr
+    assert "16 bits but its chroma 10; put 'convert' with to = u16, offset = -31.5 and" in refusal
+
+    config = "[read]\n[clahe]\n[convert]\nto = u16\noffset = -31.5\nscale = 0.015625\n"
+    host.run(config + "[write]\nfrom = convert, read.chroma\npath = out.y4m\n", "-i", "ten.y4m")
+    tags, planes = (host.folder / "out.y4m").read_bytes().split(b"FRAME\n", 1)
+    assert b"C420p10" in tags
+    expected = cv2.createCLAHE(2).apply(luma) >> 6
+    np.testing.assert_array_equal(np.frombuffer(planes, "u2", 256), expected.ravel())
+
+
 @pytest.mark.parametrize(("dtype", "shape"), [("u1", (21, 33, 3)), ("u2", (21, 33))])
 def test_a_dark_frame_is_taken_from_every_picture(slipstream, dtype, shape):
     dark, *lights = np.random.default_rng(1).integers(0, np.iinfo(dtype).max, (4, *shape), dtype)
