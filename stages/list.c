@@ -33,6 +33,14 @@
     X(sl_stage_fft)             \
     X(sl_stage_power)           \
     X(sl_stage_db)              \
+    /* Radio */                 \
+    X(sl_stage_shift)           \
+    X(sl_stage_fir)             \
+    X(sl_stage_resample)        \
+    X(sl_stage_fm)              \
+    X(sl_stage_channelize)      \
+    X(sl_stage_cfar)            \
+    X(sl_stage_bursts)          \
     /* Pictures */              \
     X(sl_stage_colormap)        \
     X(sl_stage_diff)            \

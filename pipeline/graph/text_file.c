@@ -6,8 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static char *beside_config(const sl_node *node, const char *path)
+char *sl_option_path(const sl_node *node, const char *key)
 {
+    const char *path = sl_section_entry(((const sl_vertex *)node)->section, key)->value;
     const char *config = node->place->file, *slash = strrchr(config, '/');
     const int folder = slash && path[0] != '/' ? (int)(slash + 1 - config) : 0;
     char *joined;
@@ -29,7 +30,7 @@ static void tidy(char *text)
 
 sl_status sl_option_read_file(sl_node *node, const char *key, sl_text_file *file, sl_error *err)
 {
-    file->path = beside_config(node, sl_section_entry(((sl_vertex *)node)->section, key)->value);
+    file->path = sl_option_path(node, key);
     file->text = malloc(SL_MAX_CONFIG_BYTES + 1); /* only the pages read into are touched */
     if (!file->path || !file->text)
         return sl_out_of_memory(err);

@@ -47,6 +47,10 @@ static const char *const variants[][3] = {
     {"window.detrend=none", "window.overlap=0"},
     {"window.detrend=none", "window.shape=rect", "window.overlap=85"},
     {"gzip.chunk=150001"},
+    {"fir.decimate=1"},
+    {"fir.taps=2101"},
+    {"resample.rate=1k"},
+    {"channelize.channels=10", "channelize.taps=3"},
     {"fft.shift=no"},
     {"fft.inverse=yes"},
     {"fft.axes=2"},
@@ -69,11 +73,13 @@ static void vary_example(const sl_stage *stage, sl_type type, int shape, int bat
 {
     const char *rest = strstr(stage->example, "\n\n");
     ck_assert_ptr_nonnull(rest);
+    const char *rate = strstr(stage->example, "\nrate = ");
     const bool alone = strncmp(stage->example, "[generate]", strlen("[generate]")) == 0;
     const int fit = (int)sl_max(3, batches[batch].elements / shapes[shape].elements);
     const int frames = (int)sl_min(fit, alone ? batches[batch].most_frames : 30);
-    snprintf(text, room, "%.*s\ntype = generate\nto = %s\nframes = %d\n%s%s",
+    snprintf(text, room, "%.*s\ntype = generate\nto = %s\nframes = %d%.*s\n%s%s",
              (int)strcspn(stage->example, "\n"), stage->example, sl_type_name(type), frames,
+             rate && rate < rest ? (int)strcspn(rate + 1, "\n") + 1 : 0, rate ? rate : "",
              shapes[shape].text ? "shape = " : "", shapes[shape].text ? shapes[shape].text : "");
     append_with_frames(rest, frames, text, room);
 }
@@ -139,7 +145,8 @@ static int sweep(const sl_stage *stage, const char *const *sets, const char *dev
 
 static void test_stage(const sl_stage *stage, const char *device)
 {
-    if (!SL_HAVE_FFTW && strstr(stage->example, "[fft]"))
+    if (!SL_HAVE_FFTW &&
+        (strstr(stage->example, "[fft]") || strstr(stage->example, "[channelize]")))
         return;
     ck_assert_msg(verify(stage, stage->example, NULL, device, "auto"), "%s: its example is refused",
                   stage->name);

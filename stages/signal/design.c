@@ -1,0 +1,80 @@
+#include "signal/design.h"
+
+#include <complex.h>
+#include <math.h>
+#include <stdlib.h>
+
+static double bessel_i0(double x)
+{
+    double sum = 1, term = 1;
+    for (int k = 1; term > 1e-17 * sum; k++) {
+        term *= x * x / (4 * k * k);
+        sum += term;
+    }
+    return sum;
+}
+
+/* `t` runs from -1 to 1. The scale does not matter. */
+static double taper_at(sl_taper taper, double t)
+{
+    if (taper == SL_KAISER_5)
+        return bessel_i0(5 * sqrt(1 - t * t));
+    return taper == SL_HANN ? 0.5 + 0.5 * cos(M_PI * t) : 0.54 + 0.46 * cos(M_PI * t);
+}
+
+static double ideal_low_pass(double cutoff, double from_middle)
+{
+    return from_middle == 0 ? cutoff : sin(M_PI * cutoff * from_middle) / (M_PI * from_middle);
+}
+
+double *sl_design_filter(int64_t taps, double low, double high, sl_taper taper)
+{
+    double *h = malloc((size_t)taps * sizeof *h);
+    if (!h)
+        return NULL;
+    const double middle = (double)(taps - 1) / 2;
+    const double unity_at = low == 0 ? 0 : high == 1 ? 1 : (low + high) / 2;
+    double gain = 0;
+    for (int64_t k = 0; k < taps; k++) {
+        const double m = (double)k - middle;
+        h[k] = (ideal_low_pass(high, m) - ideal_low_pass(low, m)) *
+               taper_at(taper, taps > 1 ? m / middle : 0);
+        gain += h[k] * cos(M_PI * m * unity_at);
+    }
+    for (int64_t k = 0; k < taps; k++)
+        h[k] /= gain;
+    return h;
+}
+
+/* By decimation in frequency, which leaves the bins in bit-reversed order. */
+static void transform(double complex *x, int64_t points)
+{
+    for (int64_t half = points / 2; half > 0; half /= 2) {
+        for (int64_t k = 0; k < half; k++) {
+            const double complex w = cexp(-I * M_PI * (double)k / (double)half);
+            for (int64_t i = k; i < points; i += 2 * half) {
+                const double complex a = x[i], b = x[i + half];
+                x[i] = a + b;
+                x[i + half] = (a - b) * w;
+            }
+        }
+    }
+}
+
+bool sl_design_spectrum(const double *h, int64_t taps, int64_t points, sl_cf32 *bins)
+{
+    double complex *x = calloc((size_t)points, sizeof *x);
+    if (!x)
+        return false;
+    for (int64_t k = 0; k < taps; k++)
+        x[k] = h[k] / (double)points;
+    transform(x, points);
+    for (int64_t i = 0; i < points; i++) {
+        int64_t k = 0;
+        for (int64_t bit = 1; bit < points; bit *= 2)
+            k = 2 * k + ((i & bit) != 0);
+        bins[k] = (sl_cf32){(float)creal(x[i]), (float)cimag(x[i])};
+    }
+    free(x);
+    return true;
+}
