@@ -1,13 +1,15 @@
 """ZeroMQ, both ways, with pyzmq in the place of GNU Radio's blocks."""
 
+import os
 import socket
 import struct
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 import zmq
-from formats import COPY, assert_same, noise, running, wait_for_size
+from formats import COPY, assert_same, noise, running, wait_for_size, wait_until
 from live import LOOPBACK, free_port, report, stop
 
 SAMPLES = noise(30000, np.complex64)
@@ -163,3 +165,23 @@ def test_a_port_in_use_is_an_error(host, peer):
     _, url = peer(zmq.PUSH, True)
     done = host.run("[generate]\n[write]\n", "-o", url, status=1)
     assert f"cannot write {url}: Address already in use" in done.stderr
+
+
+def test_it_binds_only_the_address_given(host):
+    def listeners():
+        tables = "".join(path.read_text() for path in Path("/proc/net").glob("tcp*"))
+        return [word for word in tables.split() if word.endswith(f":{port:04X}")]
+
+    port = free_port(socket.SOCK_STREAM)
+    with recording(host, f"zmq+tcp://{LOOPBACK}:{port}", "read.bind=yes") as process:
+        wait_until(listeners)
+        assert listeners() == [f"0100007F:{port:04X}"]
+        stop(process)
+
+
+def test_only_a_run_that_uses_it_needs_the_library(host, peer):
+    (host.folder / "libzmq.so.5").write_text("not a library")
+    broken = os.environ | {"LD_LIBRARY_PATH": str(host.folder)}
+    host.run("[generate]\n[discard]\n", env=broken)
+    done = host.run(RECORD, "-i", peer(zmq.PUSH, True)[1], env=broken, status=1)
+    assert "needs ZeroMQ" in done.stderr and "install libzmq5" in done.stderr
