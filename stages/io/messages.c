@@ -144,9 +144,8 @@ static void writer_destroy(sl_writer *writer)
 
 static sl_status writer_finish(sl_writer *writer, sl_error *err)
 {
-    (void)err;
-    writer_destroy(writer);
-    return SL_OK;
+    sl_socket *s = writer->state;
+    return s->transport->flush ? s->transport->flush(s, err) : SL_OK;
 }
 
 const sl_writing sl_message_writing = {

@@ -1,6 +1,7 @@
 /* From a URL to a transport and an address. */
 #include "io/socket.h"
 
+#include <assert.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <stdio.h>
@@ -46,6 +47,7 @@ static bool split(sl_socket *s, const char *text)
 sl_status sl_socket_prepare(sl_socket *s, sl_error *err)
 {
     const sl_transport *t = s->transport = transport_of(s->url);
+    assert(t);
     if (!split(s, s->url + strlen(t->scheme)))
         return sl_refuse_option(err, s->node, "path",
                                 "'%.300s' needs a host and a port from 1 to 65535, and nothing "

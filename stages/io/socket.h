@@ -33,7 +33,8 @@ typedef struct {
     sl_status (*receive)(sl_socket *s, double seconds, sl_message *message, sl_error *err);
     /* Sends one message, of the first `*bytes` or of fewer whole frames, and says how many. */
     sl_status (*send)(sl_socket *s, const void *data, size_t *bytes, sl_error *err);
-    void (*close)(sl_socket *s); /* also after `open` failed */
+    sl_status (*flush)(sl_socket *s, sl_error *err); /* optional; after the last `send` */
+    void (*close)(sl_socket *s);                     /* also after `open` failed */
 } sl_transport;
 
 struct sl_socket {

@@ -18,8 +18,7 @@ enum {
     USUAL_BYTES = 1 << 16,
     QUEUED_MESSAGES = 256,
     STOP_CHECK_MS = 50,
-    PARTING_CHECKS =
-        6, /* after a stop, a peer has this many times STOP_CHECK_MS to take the rest */
+    PARTING_CHECKS = 6, /* the waits that a peer still gets after a stop */
 };
 
 static struct {
@@ -81,7 +80,7 @@ static sl_status zeromq_open(sl_socket *s, sl_error *err)
     if (!(z->context = zmq.zmq_ctx_new()) || !(z->socket = zmq.zmq_socket(z->context, type)))
         return failed(s, err);
     zmq.zmq_msg_init(&z->message);
-    set_option(z, ZMQ_LINGER, s->reads ? 0 : -1);
+    set_option(z, ZMQ_LINGER, 0);
     set_option(z, s->reads ? ZMQ_RCVHWM : ZMQ_SNDHWM, QUEUED_MESSAGES);
     set_option(z, ZMQ_SNDTIMEO, s->reads ? 0 : STOP_CHECK_MS);
     set_option(z, ZMQ_RCVTIMEO, STOP_CHECK_MS);
@@ -134,20 +133,20 @@ static sl_status zeromq_receive(sl_socket *s, double seconds, sl_message *messag
 
 /* ---- Writing --------------------------------------------------------------------------------- */
 
-static bool may_wait(const sl_socket *s)
+/* Once for each wait. */
+static sl_status heed_stop(const sl_socket *s, sl_error *err)
 {
     zeromq_state *z = s->state;
-    return !sl_stopping(s->node) || ++z->parting_waits < PARTING_CHECKS;
+    if (!sl_stopping(s->node) || ++z->parting_waits < PARTING_CHECKS)
+        return SL_OK;
+    return sl_error_set(err, SL_STOPPED, s->node, "stopped while waiting for a reader of %s",
+                        s->url);
 }
 
 /* After a call that failed: SL_OK if it is to be tried again. */
 static sl_status go_on(const sl_socket *s, sl_error *err)
 {
-    if (!timed_out())
-        return failed(s, err);
-    return may_wait(s) ? SL_OK
-                       : sl_error_set(err, SL_STOPPED, s->node,
-                                      "stopped while waiting for a reader of %s", s->url);
+    return timed_out() ? heed_stop(s, err) : failed(s, err);
 }
 
 /* A request that names no number gets a whole message. */
@@ -188,36 +187,42 @@ static void *terminate(void *context)
     return NULL;
 }
 
+static void close_socket(zeromq_state *z)
+{
+    zmq.zmq_msg_close(&z->message);
+    zmq.zmq_close(z->socket);
+    z->socket = NULL;
+}
+
 /* Ending a context waits until all is sent, and cannot be called off. So a thread does it, which
  * we can leave behind after a stop. */
-static void flush(const sl_socket *s, void *context)
+static sl_status zeromq_flush(sl_socket *s, sl_error *err)
 {
+    zeromq_state *z = s->state;
+    set_option(z, ZMQ_LINGER, -1);
+    close_socket(z);
     pthread_t thread;
-    if (pthread_create(&thread, NULL, terminate, context) != 0) {
-        terminate(context);
-        return;
-    }
+    const int reason = pthread_create(&thread, NULL, terminate, z->context);
+    z->context = NULL;
+    if (reason != 0)
+        return sl_socket_fail(s, strerror(reason), err);
     while (pthread_tryjoin_np(thread, NULL) != 0) {
-        if (!may_wait(s)) {
-            sl_warn(s->node, "the reader of %s did not take the last messages", s->url);
+        if (heed_stop(s, err) != SL_OK) {
             pthread_detach(thread);
-            return;
+            return err->status;
         }
         poll(NULL, 0, STOP_CHECK_MS);
     }
+    return SL_OK;
 }
 
 static void zeromq_close(sl_socket *s)
 {
     zeromq_state *z = s->state;
-    if (z->socket) {
-        zmq.zmq_msg_close(&z->message);
-        zmq.zmq_close(z->socket);
-    }
-    if (z->context && s->reads)
+    if (z->socket)
+        close_socket(z);
+    if (z->context)
         terminate(z->context);
-    else if (z->context)
-        flush(s, z->context);
 }
 
 const sl_transport sl_zeromq_transport = {
@@ -229,5 +234,6 @@ const sl_transport sl_zeromq_transport = {
     .open = zeromq_open,
     .receive = zeromq_receive,
     .send = zeromq_send,
+    .flush = zeromq_flush,
     .close = zeromq_close,
 };

@@ -16,6 +16,14 @@ SAMPLES = noise(30000, np.complex64)
 RECORD = "[read]\nformat = cf32\n[write]\npath = out.cf32\n"
 
 
+@pytest.fixture(autouse=True)
+def trust_libzmq(tmp_path, monkeypatch):
+    """ThreadSanitizer cannot see the atomics in a library that was built without it."""
+    rules = tmp_path / "suppressions"
+    rules.write_text("race:libzmq.so\n")
+    monkeypatch.setenv("TSAN_OPTIONS", f"{os.environ.get('TSAN_OPTIONS', '')}:suppressions={rules}")
+
+
 @pytest.fixture
 def peer():
     """Makes a socket, and gives it with the URL by which Slipstream meets it."""
@@ -159,6 +167,15 @@ def test_a_writer_with_no_reader_can_be_stopped(host, kind, bind):
         with running(host, config) as process:
             wait_for_size(host.folder / "out.cf32", 8)
             stop(process)
+
+
+@pytest.mark.parametrize("bind", ["yes", "no"])
+def test_pub_waits_for_no_one(host, bind):
+    with socket.create_server((LOOPBACK, 0)) as mute:
+        port = free_port(socket.SOCK_STREAM) if bind == "yes" else mute.getsockname()[1]
+        url = f"zmq+tcp://{LOOPBACK}:{port}"
+        with sending(host, url, "write.socket=pub", f"write.bind={bind}") as process:
+            assert process.wait(20) == 0
 
 
 def test_a_port_in_use_is_an_error(host, peer):
