@@ -18,6 +18,7 @@ enum {
     USUAL_BYTES = 1 << 16,
     QUEUED_MESSAGES = 256,
     STOP_CHECK_MS = 50,
+    PUBLISHER_LINGER_MS = 1000,
     PARTING_CHECKS = 6, /* the waits that a peer still gets after a stop */
 };
 
@@ -199,7 +200,8 @@ static void close_socket(zeromq_state *z)
 static sl_status zeromq_flush(sl_socket *s, sl_error *err)
 {
     zeromq_state *z = s->state;
-    set_option(z, ZMQ_LINGER, -1);
+    set_option(z, ZMQ_LINGER,
+               s->options->pattern == SL_PUBLISH_SUBSCRIBE ? PUBLISHER_LINGER_MS : -1);
     close_socket(z);
     pthread_t thread;
     const int reason = pthread_create(&thread, NULL, terminate, z->context);
