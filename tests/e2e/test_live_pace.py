@@ -104,6 +104,16 @@ def test_windows_and_groups_after_a_gap_are_those_of_the_whole_stream(host):
     assert_same(rows[:, -1], 21 * rows[:, 0] + 2 * 7 + 10)
 
 
+def test_the_phase_of_shift_runs_on_through_a_gap(host):
+    np.ones(len(RAMP), np.complex64).tofile(host.folder / "in.cf32")
+    config = SLOW.format(read=PACED, overrun="drop") + "[shift]\nby = 137\n[write]\n"
+    host.run(config, "-i", "in.cf32", "-o", "out.csv", *REPORT)
+    frames, real, imaginary = np.loadtxt(host.folder / "out.csv", delimiter=",", skiprows=1).T
+    assert report(host)["dropped_frames"] > 0
+    expected = np.exp(2j * np.pi * 137 * frames / 20e3)
+    np.testing.assert_allclose(real + 1j * imaginary, expected, atol=1e-5)
+
+
 def test_a_file_that_is_not_paced_has_nothing_to_drop(host):
     RAMP[:2000].tofile(host.folder / "in.i32")
     host.run(SLOW.format(read="[read]\npath = in.i32\n", overrun="drop") + "[discard]\n", *REPORT)
