@@ -1,85 +1,14 @@
 #include "api/compare.h"
 
+#include "api/stand_ins.h"
+
 #include <stdlib.h>
-#include <string.h>
 
 typedef enum { TO_TIME, TO_CHECK } purpose;
 
-/* Takes the place of a sink's stage. Its sink's thread owns it during the run. */
-typedef struct sl_stand_in {
-    sl_stage stage; /* first, so that a node's pointer leads back here */
-    uint64_t digest;
-    int64_t bytes;
-} sl_stand_in;
-
-/* Each step can be undone, so one changed word always changes the result. */
-static uint64_t mix(uint64_t digest, uint64_t word)
-{
-    digest = (digest ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-    return digest ^ digest >> 32;
-}
-
-static void digest_bytes(sl_stand_in *sink, const char *data, size_t bytes)
-{
-    uint64_t digest = mix(sink->digest, bytes), word;
-    for (; bytes >= sizeof word; bytes -= sizeof word, data += sizeof word) {
-        memcpy(&word, data, sizeof word);
-        digest = mix(digest, word);
-    }
-    for (; bytes > 0; bytes--)
-        digest = mix(digest, (unsigned char)*data++);
-    sink->digest = digest;
-}
-
-static sl_status digest_frames(const sl_work *work, sl_error *err)
-{
-    (void)err;
-    sl_stand_in *sink = (sl_stand_in *)work->node->stage;
-    for (int i = 0; i < work->node->inputs; i++) {
-        const sl_edge *edge = work->node->in[i];
-        const sl_frames *in = &work->in[i];
-        const size_t bytes =
-            (size_t)(edge->fields ? in->records : in->frames) * sl_edge_bytes(edge);
-        digest_bytes(sink, in->data, bytes);
-        if (in->offsets)
-            digest_bytes(sink, (const char *)in->offsets,
-                         (size_t)(in->frames + 1) * sizeof(int64_t));
-        sink->bytes += (int64_t)bytes;
-    }
-    return SL_OK;
-}
-
-static sl_status drop_frames(const sl_work *work, sl_error *err)
-{
-    (void)work, (void)err;
-    return SL_OK;
-}
-
-/* A check also fetches what a sink would discard. */
-static sl_status replace_sinks(sl_entrant *e, purpose why, sl_error *err)
-{
-    const sl_graph *graph = e->pipeline->graph;
-    if (!(e->stand_ins = calloc((size_t)graph->count, sizeof *e->stand_ins)))
-        return sl_out_of_memory(err);
-    for (int n = 0; n < graph->count; n++) {
-        sl_node *node = &graph->vertices[n]->node;
-        if (node->stage->role != SL_SINK)
-            continue;
-        sl_stage *stage = &e->stand_ins[n].stage;
-        *stage = *node->stage;
-        stage->open = stage->close = NULL;
-        stage->write = why == TO_CHECK ? digest_frames : stage->write ? drop_frames : NULL;
-        node->stage = stage;
-    }
-    return SL_OK;
-}
-
-/* Planning renumbers the nodes, so they lead to their stand-ins. Others have an empty one. */
 static const sl_stand_in *stand_in_of(const sl_entrant *e, int n)
 {
-    static const sl_stand_in none;
-    const sl_stage *stage = e->pipeline->graph->vertices[n]->node.stage;
-    return stage->role == SL_SINK ? (const sl_stand_in *)stage : &none;
+    return sl_stand_in_of(e->pipeline->graph, n);
 }
 
 static void release_entrant(sl_entrant *e)
@@ -103,7 +32,7 @@ static sl_status plan_entrant(referee *r, sl_entrant *e, purpose why, sl_error *
     sl_pipeline *pipeline;
     SL_TRY(sl_pipeline_load(&r->params, &pipeline, err));
     e->pipeline = pipeline;
-    SL_TRY(replace_sinks(e, why, err));
+    SL_TRY(sl_stand_ins_place(pipeline->graph, why == TO_CHECK, &e->stand_ins, err));
     e->pipeline->settings.schedule = r->schedule;
     if (r->batch > 0)
         e->pipeline->settings.batch = r->batch;
@@ -188,16 +117,16 @@ static sl_status hold_contest(referee *r, sl_contest *contest, sl_error *err)
 
 sl_status sl_compare_check(const sl_graph *graph, sl_error *err)
 {
-    const sl_node *endless = NULL;
+    const sl_node *live = sl_graph_find_live(graph), *endless = NULL;
+    if (live)
+        return sl_refuse(err, live,
+                         "is live, but compare reads its input many times; save it to a file");
     bool ends = false;
     for (int n = 0; n < graph->count; n++) {
         const sl_vertex *v = graph->vertices[n];
         const sl_source *source = &v->node.source;
         if (v->node.stage->role != SL_SOURCE)
             continue;
-        if (source->live || (v->claim_count > 0 && strcmp(v->claims[0].path, "-") == 0))
-            return sl_refuse(err, &v->node,
-                             "is live, but compare reads its input many times; save it to a file");
         if (source->repeat == SL_FOREVER || source->frames == INT64_MAX)
             endless = &v->node;
         else

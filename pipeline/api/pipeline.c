@@ -61,7 +61,8 @@ sl_status sl_pipeline_adopt(const sl_pipeline_params *params, sl_config *config,
     return SL_OK;
 }
 
-static sl_status read_config(const sl_pipeline_params *params, sl_config **config, sl_error *err)
+sl_status sl_pipeline_read_config(const sl_pipeline_params *params, sl_config **config,
+                                  sl_error *err)
 {
     if (!params->text)
         return sl_config_read(params->path, config, err);
@@ -73,7 +74,7 @@ sl_status sl_pipeline_load(const sl_pipeline_params *params, sl_pipeline **pipel
 {
     sl_config *config;
     *pipeline = NULL;
-    SL_TRY(read_config(params, &config, err));
+    SL_TRY(sl_pipeline_read_config(params, &config, err));
     return sl_pipeline_adopt(params, config, pipeline, err);
 }
 

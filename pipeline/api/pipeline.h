@@ -51,6 +51,8 @@ sl_status sl_pipeline_create(const sl_pipeline_params *params, sl_pipeline **pip
 
 /* The steps of those, for pipelines that are to run together. `adopt` is `load` for a config that
  * has been read, and owns it whatever the status. `streams` are those of them all. */
+sl_status sl_pipeline_read_config(const sl_pipeline_params *params, sl_config **config,
+                                  sl_error *err);
 sl_status sl_pipeline_adopt(const sl_pipeline_params *params, sl_config *config,
                             sl_pipeline **pipeline, sl_error *err);
 int sl_pipeline_most_streams(const sl_pipeline *pipeline);

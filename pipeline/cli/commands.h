@@ -7,6 +7,7 @@ sl_status sl_command_run(const sl_arguments *arguments, sl_error *err);
 sl_status sl_command_check(const sl_arguments *arguments, sl_error *err);
 sl_status sl_command_verify(const sl_arguments *arguments, sl_error *err);
 sl_status sl_command_compare(const sl_arguments *arguments, sl_error *err);
+sl_status sl_command_tune(const sl_arguments *arguments, sl_error *err);
 sl_status sl_command_stages(const sl_arguments *arguments, sl_error *err);
 sl_status sl_command_devices(const sl_arguments *arguments, sl_error *err);
 

@@ -1,0 +1,92 @@
+#include "api/trial.h"
+
+#include "api/stand_ins.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+static sl_status give_paths(sl_config *config, sl_error *err)
+{
+    for (const sl_section *s = config->sections; s < config->sections + config->count; s++) {
+        if (strcasecmp(sl_section_stage_name(s), "write") != 0 || sl_section_entry(s, "path"))
+            continue;
+        SL_TRY(sl_config_set(config, "tune", s->name, "path", "/dev/null", err));
+        if (!sl_section_entry(s, "format"))
+            SL_TRY(sl_config_set(config, "tune", s->name, "format", "u8", err));
+    }
+    return SL_OK;
+}
+
+static sl_status load(const sl_pipeline_params *params, sl_pipeline **pipeline, sl_error *err)
+{
+    sl_config *config;
+    SL_TRY(sl_pipeline_read_config(params, &config, err));
+    const sl_status status = params->overrides.output_count == 0 ? give_paths(config, err) : SL_OK;
+    if (status == SL_OK)
+        return sl_pipeline_adopt(params, config, pipeline, err);
+    sl_config_destroy(config);
+    return status;
+}
+
+sl_status sl_trial_plan(const sl_pipeline_params *params, const sl_choice *choice, sl_trial *trial,
+                        sl_error *err)
+{
+    *trial = (sl_trial){.user = params->client};
+    if (params->client && !choice)
+        trial->client = *params->client;
+    trial->client.stop = params->client ? params->client->stop : NULL;
+    sl_pipeline_params own = *params;
+    own.client = &trial->client;
+    own.tries_schedules = true;
+    SL_TRY(load(&own, &trial->pipeline, err));
+
+    sl_pipeline *p = trial->pipeline;
+    const sl_node *live = sl_graph_find_live(p->graph);
+    if (live)
+        return sl_refuse(err, live,
+                         "is live, but tune reads its input many times; save it to a file, and "
+                         "replay that with 'pace = yes'");
+    SL_TRY(sl_stand_ins_place(p->graph, false, &trial->stand_ins, err));
+    if (choice) {
+        p->settings.schedule = choice->schedule;
+        p->settings.batch = choice->batch;
+        p->settings.depth = choice->depth;
+    }
+    SL_TRY(sl_pipeline_open(p, (int)sl_max(SL_TRIAL_STREAMS, sl_pipeline_most_streams(p)), err));
+    SL_TRY(sl_pipelines_share(&p, 1, err));
+    return sl_pipeline_plan(p, err);
+}
+
+static void watch(void *context, const sl_progress *progress)
+{
+    sl_trial *trial = context;
+    if (progress->seconds >= trial->most_seconds || sl_client_stops(trial->user))
+        atomic_store(&trial->stop, 1);
+}
+
+/* Until the run starts, its client heeds the user's flag, so that a long preload can be stopped. */
+static void take_over_stop(void *context, sl_meeting meeting)
+{
+    sl_trial *trial = context;
+    if (meeting == SL_MEET_TO_START)
+        trial->client.stop = &trial->stop;
+}
+
+sl_status sl_trial_run(sl_trial *trial, double most_seconds, sl_error *err)
+{
+    trial->most_seconds = most_seconds;
+    const sl_run_params params = {.progress = watch, .meet = take_over_stop, .context = trial};
+    sl_error ending = {0};
+    sl_pipeline_run(trial->pipeline, &params, &trial->result, &ending);
+    if (sl_client_stops(trial->user))
+        return sl_error_set(err, SL_STOPPED, NULL, "stopped");
+    return ending.status == SL_STOPPED ? SL_OK : sl_error_keep(err, &ending);
+}
+
+void sl_trial_release(sl_trial *trial)
+{
+    sl_pipeline_destroy(trial->pipeline);
+    free(trial->stand_ins);
+    trial->pipeline = NULL;
+    trial->stand_ins = NULL;
+}
