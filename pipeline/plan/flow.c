@@ -46,6 +46,18 @@ int64_t sl_flow_period(const sl_graph *graph)
     return period;
 }
 
+int64_t sl_flow_lead(const sl_graph *graph)
+{
+    int64_t lead = 0;
+    for (int n = 0; n < graph->count; n++) {
+        const sl_vertex *v = graph->vertices[n];
+        const sl_vertex *input = v->node.inputs > 0 ? graph->vertices[v->from[0].node] : NULL;
+        if (input && input->makes > 0)
+            lead = sl_max(lead, times(v->node.step.lead, input->per) / input->makes);
+    }
+    return lead;
+}
+
 /* A join goes at the pace of its slowest input. */
 static flow join(const sl_vertex *v, const flow *flows)
 {

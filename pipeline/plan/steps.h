@@ -13,6 +13,7 @@ int64_t sl_files_per_batch(const sl_graph *graph, int64_t batch);
 
 /* flow.c: for the plan's batch, how many frames each node takes, makes and looks back on. */
 int64_t sl_flow_period(const sl_graph *graph);
+int64_t sl_flow_lead(const sl_graph *graph); /* the longest of any node, in source frames */
 sl_status sl_flow_measure(sl_plan *plan, sl_error *err);
 
 /* buffers.c: places the nodes and lists the buffers. `roomy` lists can hold their worst case. */

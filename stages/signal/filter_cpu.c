@@ -42,6 +42,10 @@ SL_ELEMENT void sum_along(const float *x, const float *h, int64_t count, double 
         a += *(const lanes *)(x + k) * *(const lanes *)(h + k);
         b += *(const lanes *)(x + k + LANES) * *(const lanes *)(h + k + LANES);
     }
+    if (k + LANES <= count) {
+        a += *(const lanes *)(x + k) * *(const lanes *)(h + k);
+        k += LANES;
+    }
     a += b;
     float even = (a[0] + a[4]) + (a[2] + a[6]), odd = (a[1] + a[5]) + (a[3] + a[7]);
     for (; k + 1 < count; k += 2) {

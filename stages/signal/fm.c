@@ -90,14 +90,19 @@ static filter_job deemphasis_of(const sl_work *work, const float *angles)
     return job;
 }
 
+SL_VECTORISED static void find_angles(sl_frames in, int64_t elements, float gain,
+                                      float *restrict angles)
+{
+    const sl_cf32 *x = in.data;
+    for (int64_t i = 0; i < (in.frames - 1) * elements; i++)
+        angles[i] = gain * fm_angle(x[i], x[i + elements]);
+}
+
 static void fm_cpu(const sl_work *work)
 {
     const fm_options *o = work->options;
-    const int64_t elements = sl_edge_elements(work->node->in[0]);
-    const sl_cf32 *x = work->in[0].data;
     float *angles = angles_of(work, false);
-    for (int64_t i = 0; i < (work->in[0].frames - 1) * elements; i++)
-        angles[i] = o->gain * fm_angle(x[i], x[i + elements]);
+    find_angles(work->in[0], sl_edge_elements(work->node->in[0]), o->gain, angles);
     if (o->filter.h) {
         const filter_job job = deemphasis_of(work, angles);
         sl_filter_cpu(work, &job);

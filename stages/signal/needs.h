@@ -25,7 +25,7 @@ static inline sl_status sl_need_scalars(const sl_node *node, sl_error *err)
 {
     if (sl_edge_elements(node->in[0]) == 1)
         return SL_OK;
-    return sl_refuse(err, node, "needs scalars, not %s; pick one element of each frame first",
+    return sl_refuse(err, node, "needs scalars, not %s; put 'pick' before it",
                      sl_edge_describe(node->in[0]).text);
 }
 
