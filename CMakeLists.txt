@@ -5,6 +5,8 @@ option(SLIPSTREAM_CUDA "Build the CUDA backend, if a toolkit of 12.4 or later is
 option(SLIPSTREAM_FFTW "Use FFTW on the CPU, if found; the binary then falls under the GPL" ON)
 option(SLIPSTREAM_SNDFILE "Read and write audio with libsndfile, if found" ON)
 option(SLIPSTREAM_PNG "Read and write PNG with libpng, if found" ON)
+option(SLIPSTREAM_JPEG "Read and write JPEG with libjpeg, if found" ON)
+option(SLIPSTREAM_TIFF "Read TIFF with libtiff, if found" ON)
 option(SLIPSTREAM_TESTS "Build the unit tests and benchmarks" OFF)
 option(SLIPSTREAM_WERROR "Treat warnings as errors" OFF)
 set(SLIPSTREAM_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")

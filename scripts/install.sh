@@ -18,6 +18,8 @@ have() {
     libfftw3-dev) pkg-config --exists fftw3f ;;
     libsndfile1-dev) pkg-config --exists sndfile ;;
     libpng-dev) pkg-config --exists libpng ;;
+    libjpeg-dev) pkg-config --exists libjpeg ;;
+    libtiff-dev) pkg-config --exists libtiff-4 ;;
     check) pkg-config --exists check ;;
     *) command -v "$1" ;;
     esac &>/dev/null

@@ -14,8 +14,12 @@ sl_status sl_audio_describe(sl_reader *reader, int channels, double rate, sl_err
         return sl_refuse_option(err, reader->node, "channel",
                                 "there is no channel %" PRId64 ": %s has %d, counted from 0",
                                 reader->options->channel, name, channels);
+    const bool is_iq = reader->options->channel == SL_CHANNEL_IQ;
+    if (is_iq && channels != 2)
+        return sl_refuse_option(err, reader->node, "channel",
+                                "I and Q need two channels, but %s has %d", name, channels);
     sl_edge *edge = &reader->out[0];
-    *edge = (sl_edge){.type = SL_F32, .rate = rate};
+    *edge = (sl_edge){.type = is_iq ? SL_CF32 : SL_F32, .rate = rate};
     if (channels > 1 && !sl_option_given(reader->node, "channel")) {
         edge->shape = (sl_shape){1, {channels}};
         edge->axis[0] = SL_AXIS_CHANNEL;
@@ -34,7 +38,8 @@ static float mix(const float *samples, int channels)
 void sl_audio_deliver(const sl_reader *reader, int channels, const float *samples, int64_t frames,
                       sl_read *request)
 {
-    int64_t kept = sl_edge_elements(&reader->out[0]), channel = reader->options->channel;
+    const int64_t channel = reader->options->channel;
+    const int64_t kept = channel == SL_CHANNEL_IQ ? 2 : sl_edge_elements(&reader->out[0]);
     float *out = (float *)request->out[0] + request->got * kept;
     request->got += frames;
     if (kept == channels) {

@@ -1,7 +1,7 @@
 /*
- * Reads video that ffmpeg decodes to Y4M. Y4M cannot change its frame size, so ffmpeg would scale
- * such frames without a word. Its filter `showinfo` logs each frame's size before the frame is
- * sent, and that is how we notice.
+ * Reads video that ffmpeg decodes to Y4M, or to bare RGB. Neither can change its frame size, so
+ * ffmpeg would scale such frames without a word. Its filter `showinfo` logs each frame's size
+ * before the frame is sent, and that is how we notice.
  */
 #include "io/ffmpeg.h"
 #include "io/sequence.h"
@@ -19,6 +19,7 @@ static const char filters[] =
     "yuv420p|yuvj420p|yuv420p9le|yuv420p10le|yuv420p12le|yuv420p14le|yuv420p16le|"
     "yuv422p|yuvj422p|yuv422p9le|yuv422p10le|yuv422p12le|yuv422p14le|yuv422p16le|"
     "yuv444p|yuvj444p|yuv444p9le|yuv444p10le|yuv444p12le|yuv444p14le|yuv444p16le";
+static const char rgb_filters[] = "showinfo=checksum=0,format=rgb24";
 
 enum { MOST_SOURCE_ARGUMENTS = 8 };
 
@@ -28,7 +29,7 @@ typedef struct {
 
 typedef struct {
     sl_ffmpeg ffmpeg;
-    double duration_seconds;
+    double duration_seconds, rate;
     frame_size first_size, new_size; /* the second is zero until the size changes */
     int64_t frames_of_first_size;
 } video_reader;
@@ -44,15 +45,26 @@ static void note_duration(video_reader *video, const char *text)
     video->duration_seconds = seconds > 0 && seconds < 1e9 ? seconds : 0;
 }
 
+static void note_rate(video_reader *video, const char *text)
+{
+    char *end;
+    const double frames = (double)strtol(text, &end, 10); /* 30000/1001 */
+    const double seconds = (double)strtol(end + (*end == '/'), NULL, 10);
+    video->rate = frames > 0 && seconds > 0 ? frames / seconds : 0;
+}
+
 static void note_line(void *context, const char *line)
 {
     static const char duration[] = "[info]   Duration: ";
     video_reader *video = context;
     if (strstr(line, duration) == line)
         note_duration(video, line + strlen(duration));
-    const char *size = strstr(line, " s:");
-    if (strstr(line, "[Parsed_showinfo") != line || !strstr(line, "] n:") || !size ||
-        video->new_size.width != 0)
+    if (strstr(line, "[Parsed_showinfo") != line)
+        return;
+    const char *size = strstr(line, " s:"), *rate = strstr(line, "frame_rate: ");
+    if (rate && strstr(line, "] config in "))
+        note_rate(video, rate + strlen("frame_rate: "));
+    if (!strstr(line, "] n:") || !size || video->new_size.width != 0)
         return;
     char *end;
     frame_size seen = {.width = strtol(size + 3, &end, 10)};
@@ -78,9 +90,11 @@ static sl_status start_ffmpeg(sl_reader *reader, const char *const *source, sl_e
     const char *name = in->name;
 
     /* `setts` numbers the frames: -xerror would refuse the times of a video of varying rate. */
-    const char *output[] = {"-map",        "0:V:0",        "-vf",        filters,   "-fps_mode",
-                            "passthrough", "-bsf:v",       "setts=ts=N", "-strict", "-1",
-                            "-f",          "yuv4mpegpipe", "pipe:1",     NULL};
+    const bool rgb = reader->options->rgb;
+    const char *output[] = {"-map",      "0:V:0",       "-vf",    rgb ? rgb_filters : filters,
+                            "-fps_mode", "passthrough", "-bsf:v", "setts=ts=N",
+                            "-strict",   "-1",          "-f",     rgb ? "rawvideo" : "yuv4mpegpipe",
+                            "pipe:1",    NULL};
     const char *arguments[MOST_SOURCE_ARGUMENTS + sizeof output / sizeof *output];
     const char **end = arguments;
     while (*source)
@@ -98,6 +112,28 @@ static sl_status start_ffmpeg(sl_reader *reader, const char *const *source, sl_e
     return status;
 }
 
+static sl_status describe_rgb(sl_reader *reader, sl_error *err)
+{
+    const video_reader *video = reader->state;
+    const frame_size size = video->first_size;
+    if (size.height < 1 || size.width < 1)
+        return sl_fail(err, reader->node, "ffmpeg did not log the size of %s", reader->input.name);
+    reader->out[0] = (sl_edge){.type = SL_U8,
+                               .shape = {3, {size.height, size.width, 3}},
+                               .axis = {SL_AXIS_Y, SL_AXIS_X, SL_AXIS_COLOR},
+                               .rate = video->rate};
+    return sl_reader_check_size(&reader->input, &reader->out[0], err);
+}
+
+static sl_status read_rgb(sl_reader *reader, sl_read *request, sl_error *err)
+{
+    sl_input *in = &reader->input;
+    const sl_status status = sl_input_take(in, request->out[0], sl_edge_bytes(&reader->out[0]),
+                                           request->wanted, &request->got, err);
+    request->ended = in->ended && request->got < request->wanted;
+    return status;
+}
+
 static sl_status open_through_ffmpeg(sl_reader *reader, const char *const *source, sl_error *err)
 {
     video_reader *video = reader->state;
@@ -108,9 +144,9 @@ static sl_status open_through_ffmpeg(sl_reader *reader, const char *const *sourc
         sl_ffmpeg_wait(&video->ffmpeg, reader->node, in->name, err);
         return sl_fail(err, reader->node, "ffmpeg found no frames in %s", in->name);
     }
-    if (sl_y4m_read_header(reader, err) != SL_OK)
-        return err->status;
     sl_ffmpeg_listen(&video->ffmpeg);
+    if ((reader->options->rgb ? describe_rgb : sl_y4m_read_header)(reader, err) != SL_OK)
+        return err->status;
     reader->source.frames = (int64_t)(video->duration_seconds * reader->out[0].rate);
     return SL_OK;
 }
@@ -170,7 +206,7 @@ static sl_status video_read(sl_reader *reader, sl_read *request, sl_error *err)
     sl_input *in = &reader->input;
     if (!reader->source.live)
         sl_input_start_batch(in, INFINITY);
-    sl_status status = sl_y4m_read_frames(reader, request, err);
+    sl_status status = (reader->options->rgb ? read_rgb : sl_y4m_read_frames)(reader, request, err);
     sl_ffmpeg_listen(&video->ffmpeg);
 
     int64_t good = video->frames_of_first_size;

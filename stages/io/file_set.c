@@ -1,6 +1,7 @@
 #include "io/file_set.h"
 
 #include "io/sequence.h"
+#include "io/span.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -66,7 +67,7 @@ static sl_status survey_one(sl_reader *all, sl_reader *one, sl_error *err)
     keep_what_is_common(all, one);
     all->source.seekable &=
         one->reading->opens_cheaply && (one->source.seekable || is_empty(&one->input));
-    all->source.frames += sl_min(one->source.frames, INT64_MAX / 2 - all->source.frames);
+    all->source.frames += sl_min(sl_span_source(one).frames, INT64_MAX / 2 - all->source.frames);
     return sl_stopping(all->node) ? sl_error_set(err, SL_STOPPED, NULL, "stopped") : SL_OK;
 }
 
@@ -76,6 +77,7 @@ sl_status sl_file_set_survey(sl_file_set *set, sl_reader *all, sl_error *err)
         return sl_fail(err, all->node, "out of memory");
     all->node->streams->frames = set->frames;
     all->source.seekable = true;
+    all->span.frames = INT64_MAX;
     sl_status status = SL_OK;
     for (size_t f = 0; f < set->found.gl_pathc && status == SL_OK; f++) {
         sl_reader one = {.node = all->node,
@@ -83,7 +85,7 @@ sl_status sl_file_set_survey(sl_file_set *set, sl_reader *all, sl_error *err)
                          .path = set->found.gl_pathv[f],
                          .claimed = true};
         status = survey_one(all, &one, err);
-        set->frames[f] = one.source.frames;
+        set->frames[f] = sl_span_source(&one).frames;
         sl_reader_close(&one);
     }
     return status;

@@ -18,6 +18,18 @@
 #define WITH_PNG(reading, writing) NULL, NULL, "libpng"
 #endif
 
+#if SL_HAVE_JPEG
+#define WITH_JPEG(reading, writing) reading, writing, NULL
+#else
+#define WITH_JPEG(reading, writing) NULL, NULL, "libjpeg"
+#endif
+
+#if SL_HAVE_TIFF
+#define WITH_TIFF(reading, writing) reading, writing, NULL
+#else
+#define WITH_TIFF(reading, writing) NULL, writing, "libtiff"
+#endif
+
 typedef struct {
     const char *const *names; /* each is also an extension */
     const sl_reading *reading;
@@ -30,13 +42,18 @@ static const format_row formats[] = {
               "cs16", "cf32"),
      &sl_raw_reading, &sl_raw_writing, NULL},
     {SL_NAMES("npy"), &sl_npy_reading, &sl_npy_writing, NULL},
-    {SL_NAMES("csv"), NULL, &sl_table_writing, NULL},
+    {SL_NAMES("csv"), &sl_csv_reading, &sl_table_writing, NULL},
+    {SL_NAMES("tsv"), &sl_csv_reading, NULL, NULL},
     {SL_NAMES("jsonl"), NULL, &sl_table_writing, NULL},
+    {SL_NAMES("sigmf-meta", "sigmf-data"), &sl_sigmf_reading, &sl_sigmf_writing, NULL},
     {SL_NAMES("wav"), &sl_audio_reading, &sl_wav_writing, NULL},
     {SL_NAMES("flac", "ogg", "oga", "opus", "aiff", "aif", "au", "caf", "w64"),
      WITH_SNDFILE(&sl_audio_reading, &sl_sndfile_writing)},
     {SL_NAMES("mp3"), WITH_SNDFILE(&sl_audio_reading, NULL)},
     {SL_NAMES("png"), WITH_PNG(&sl_png_reading, &sl_png_writing)},
+    {SL_NAMES("pgm", "ppm"), &sl_pnm_reading, &sl_pnm_writing, NULL},
+    {SL_NAMES("jpg", "jpeg"), WITH_JPEG(&sl_jpeg_reading, &sl_jpeg_writing)},
+    {SL_NAMES("tif", "tiff"), WITH_TIFF(&sl_tiff_reading, &sl_tiff_writing)},
     {SL_NAMES("svg"), WITH_PNG(NULL, &sl_svg_writing)},
     {SL_NAMES("y4m"), &sl_y4m_reading, &sl_y4m_writing, NULL},
     {SL_NAMES("mp4", "m4v", "mov", "mkv", "webm", "avi", "flv", "mpg", "mpeg", "ts", "ogv", "h264",
@@ -133,7 +150,7 @@ sl_status sl_format_find(const sl_node *node, const char *name, const char *path
         for (const char *const *known = row->names; *known; known++) {
             if (strcasecmp(name, *known) != 0)
                 continue;
-            if (row->missing)
+            if (row->missing && !serves(row, use))
                 return sl_refuse_option(err, node, key,
                                         "%s needs %s, which this build lacks; install it and "
                                         "build again",
@@ -145,5 +162,8 @@ sl_status sl_format_find(const sl_node *node, const char *name, const char *path
             return SL_OK;
         }
     }
+    if (name && strcasecmp(name, "sigmf") == 0)
+        return sl_refuse_option(err, node, key,
+                                "sigmf is a tar archive; use the sigmf-meta file that it holds");
     return refuse_unknown(node, key, name, path, use, err);
 }

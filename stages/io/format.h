@@ -11,8 +11,17 @@
 /* ---- Reading --------------------------------------------------------------------------------- */
 
 #define SL_CHANNEL_MIX INT64_C(-1)
+#define SL_CHANNEL_IQ INT64_C(-2)
 
 typedef enum { SL_GUNZIP_AUTO, SL_GUNZIP_YES, SL_GUNZIP_NO } sl_gunzip;
+
+typedef enum { SL_DECIMAL_AUTO, SL_DECIMAL_POINT, SL_DECIMAL_COMMA } sl_decimal;
+
+typedef struct {
+    const char *columns; /* NULL unless given */
+    int64_t header;      /* its line; 0 for none; negative to find out */
+    int decimal;         /* an sl_decimal */
+} sl_csv_options;
 
 /* The options that apply to each file. */
 typedef struct {
@@ -20,8 +29,11 @@ typedef struct {
     int gunzip;         /* an sl_gunzip */
     sl_shape shape;
     int64_t skip;
-    int64_t channel; /* if given */
-    double rate;     /* 0 unless given */
+    int64_t channel;        /* if given */
+    double rate;            /* 0 unless given */
+    double start, duration; /* seconds */
+    bool rgb;
+    sl_csv_options csv;
     sl_socket_options socket;
 } sl_read_options;
 
@@ -38,6 +50,9 @@ typedef struct {
     const struct sl_reading *reading;
     sl_input input;
     void *state; /* the format's: state_bytes, zeroed */
+    struct {
+        int64_t first, frames, passed;
+    } span; /* see span.h */
 
     /* For `open` to fill in. Each starts zeroed, but `ports` as 1 and `live` as the input's. */
     sl_edge out[2];
@@ -58,6 +73,7 @@ typedef struct sl_reading {
 
 /* Finds the format, and opens the input. Close it after a failure too. */
 sl_status sl_reader_open(sl_reader *reader, sl_error *err);
+/* Frames count from the option `start`. */
 sl_status sl_reader_read(sl_reader *reader, sl_read *request, sl_error *err);
 void sl_reader_close(sl_reader *reader);
 /* Opens one of the reader's files, through gzip if its name or the options say so. */
@@ -72,6 +88,9 @@ sl_description sl_reader_describe(const sl_reader *reader);
 sl_status sl_reader_check_size(const sl_input *in, const sl_edge *edge, sl_error *err);
 /* Warns of `bytes` at the end of the input that make no whole frame. */
 void sl_warn_of_spare_bytes(const sl_reader *reader, int64_t bytes, size_t frame_bytes);
+
+/* Turns big-endian values, aligned as such, into ours. */
+void sl_swap_bytes(void *data, size_t bytes, size_t value_bytes);
 
 /* Answers a request to a seekable source by asking for frame `first + got`, again and again. */
 typedef sl_status sl_frame_reader(const sl_reader *reader, const sl_read *request, sl_error *err);
@@ -94,6 +113,7 @@ typedef struct {
 typedef struct {
     const char *path;
     int bits; /* an sl_audio_bits */
+    int64_t quality;
     bool units;
     sl_plot_options plot;
     sl_socket_options socket;
@@ -155,9 +175,10 @@ sl_status sl_raw_check_type(const sl_writer *writer, sl_error *err);
 extern const sl_reading sl_message_reading, sl_camera_reading;
 extern const sl_writing sl_message_writing;
 extern const sl_reading sl_raw_reading, sl_npy_reading, sl_audio_reading, sl_y4m_reading,
-    sl_png_reading, sl_ffmpeg_reading;
+    sl_csv_reading, sl_sigmf_reading, sl_png_reading, sl_pnm_reading, sl_jpeg_reading,
+    sl_tiff_reading, sl_ffmpeg_reading;
 extern const sl_writing sl_raw_writing, sl_gzip_writing, sl_npy_writing, sl_table_writing,
-    sl_svg_writing, sl_wav_writing, sl_sndfile_writing, sl_y4m_writing, sl_png_writing,
-    sl_ffmpeg_writing;
+    sl_svg_writing, sl_wav_writing, sl_sndfile_writing, sl_y4m_writing, sl_sigmf_writing,
+    sl_png_writing, sl_pnm_writing, sl_jpeg_writing, sl_tiff_writing, sl_ffmpeg_writing;
 
 #endif

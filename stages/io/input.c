@@ -259,6 +259,18 @@ sl_status sl_input_await(const sl_input *in, sl_error *err)
     return SL_OK;
 }
 
+sl_status sl_input_pass_bom(sl_input *in, sl_error *err)
+{
+    static const uint8_t mark[] = {0xef, 0xbb, 0xbf};
+    for (size_t i = 0; i < sizeof mark; i++) {
+        const sl_status status = sl_input_hold(in, i + 1, err);
+        if (status != SL_OK || in->held_bytes <= i || in->held[i] != mark[i])
+            return status;
+    }
+    sl_input_drop(in, sizeof mark);
+    return SL_OK;
+}
+
 sl_status sl_input_skip(sl_input *in, int64_t bytes, sl_error *err)
 {
     if (in->size > 0) {

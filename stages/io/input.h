@@ -67,6 +67,8 @@ sl_status sl_input_take(sl_input *in, void *to, size_t frame_bytes, int64_t want
 sl_status sl_input_require(sl_input *in, size_t bytes, sl_error *err);
 /* Waits for the first bytes of a pipe and leaves them there, for a child that will read `fd`. */
 sl_status sl_input_await(const sl_input *in, sl_error *err);
+/* At the start of text: passes over UTF-8's byte-order mark, if it is there. */
+sl_status sl_input_pass_bom(sl_input *in, sl_error *err);
 /* Passes over `bytes`, or all that is left. */
 sl_status sl_input_skip(sl_input *in, int64_t bytes, sl_error *err);
 /* Once all that is wanted has been taken: reads gzip to its end, where the last check lies. */

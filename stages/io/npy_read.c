@@ -163,26 +163,13 @@ static sl_status npy_open(sl_reader *reader, sl_error *err)
     return sl_packed_start(reader, &npy->packed, err);
 }
 
-static void swap_bytes(void *data, size_t bytes, size_t value_bytes)
-{
-    uint16_t *two = data;
-    uint32_t *four = data;
-    uint64_t *eight = data;
-    for (size_t i = 0; value_bytes == 2 && i < bytes / 2; i++)
-        two[i] = __builtin_bswap16(two[i]);
-    for (size_t i = 0; value_bytes == 4 && i < bytes / 4; i++)
-        four[i] = __builtin_bswap32(four[i]);
-    for (size_t i = 0; value_bytes == 8 && i < bytes / 8; i++)
-        eight[i] = __builtin_bswap64(eight[i]);
-}
-
 static sl_status npy_read(sl_reader *reader, sl_read *request, sl_error *err)
 {
     const npy_reader *npy = reader->state;
     sl_status status = sl_packed_read(reader, &npy->packed, request, err);
     if (npy->big_endian)
-        swap_bytes(request->out[0], (size_t)request->got * npy->packed.frame_bytes,
-                   sl_type_bytes(sl_type_part(reader->out[0].type)));
+        sl_swap_bytes(request->out[0], (size_t)request->got * npy->packed.frame_bytes,
+                      sl_type_bytes(sl_type_part(reader->out[0].type)));
     return status;
 }
 

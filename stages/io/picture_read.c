@@ -1,5 +1,6 @@
 #include "io/picture.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,20 +44,46 @@ uint8_t *sl_canvas_place(sl_canvas *canvas, const sl_picture *picture, sl_error 
     return canvas->pixels;
 }
 
-static sl_status decode_file(const sl_reader *reader, const char *path, sl_canvas *canvas,
-                             sl_error *err)
+sl_status sl_pages_add(sl_pages *pages, const sl_input *in, int64_t offset, sl_error *err)
+{
+    if (pages->count == pages->room) {
+        const int64_t room = 2 * pages->room + 16;
+        struct sl_page *larger = realloc(pages->page, (size_t)room * sizeof *larger);
+        if (!larger)
+            return sl_fail(err, in->node, "out of memory");
+        *pages = (sl_pages){larger, pages->count, room};
+    }
+    pages->page[pages->count++] = (struct sl_page){.offset = offset};
+    return SL_OK;
+}
+
+/* Passes over white space, and says whether anything else has come. */
+static bool more_follows(sl_input *in, sl_error *err)
+{
+    while (sl_input_hold(in, 1, err) == SL_OK && in->held_bytes > 0 && isspace(*in->held))
+        sl_input_drop(in, 1);
+    return err->status == SL_OK && in->held_bytes > 0;
+}
+
+static sl_status decode_page(const sl_reader *reader, sl_canvas *canvas, sl_error *err)
 {
     const sl_picture_reader *pictures = reader->state;
+    const struct sl_page *page = &pictures->pages.page[canvas->frame];
     sl_input in;
-    sl_status status = sl_reader_open_input(reader, path, &in, err);
+    sl_status status = sl_reader_open_input(reader, page->path, &in, err);
     canvas->in = &in;
     if (status == SL_OK)
-        status = pictures->decode(&in, canvas, err);
+        status = sl_input_skip(&in, page->offset, err);
+    if (status == SL_OK)
+        status = pictures->decoder->decode(&in, canvas, err);
+    if (status == SL_OK && pictures->decoder->follows_on && more_follows(&in, err))
+        status =
+            sl_fail(err, in.node, "%s is one of a sequence, but more follows its picture", in.name);
     if (status == SL_OK)
         status = sl_input_finish(&in, err);
     canvas->in = NULL;
     sl_input_close(&in);
-    return status;
+    return status == SL_OK ? err->status : status;
 }
 
 static sl_status find_files(sl_reader *reader, glob_t *files, sl_error *err)
@@ -71,19 +98,65 @@ static sl_status find_files(sl_reader *reader, glob_t *files, sl_error *err)
     return SL_OK;
 }
 
-sl_status sl_pictures_open(sl_reader *reader, sl_picture_decoder *decode, sl_error *err)
+static sl_status list_pages(const sl_reader *reader, const char *path, sl_error *err)
 {
     sl_picture_reader *pictures = reader->state;
-    pictures->decode = decode;
+    sl_pages *pages = &pictures->pages;
+    const int64_t before = pages->count;
+    sl_input in = {.node = reader->node};
+    if (!pictures->decoder->find_pages)
+        sl_pages_add(pages, &in, 0, err);
+    else if (sl_reader_open_input(reader, path, &in, err) == SL_OK)
+        pictures->decoder->find_pages(&in, pages, err);
+    sl_input_close(&in);
+    for (int64_t p = before; p < pages->count; p++)
+        pages->page[p].path = path;
+    return err->status;
+}
+
+/* For pictures that follow one another in one file or pipe, which stays open. */
+static sl_status open_in_order(sl_reader *reader, const char *path, sl_canvas *canvas,
+                               sl_error *err)
+{
+    const sl_picture_reader *pictures = reader->state;
+    sl_input *in = &reader->input;
+    canvas->in = in;
+    if (sl_reader_open_input(reader, path, in, err) != SL_OK ||
+        pictures->decoder->decode(in, canvas, err) != SL_OK)
+        return err->status;
+    const bool is_alone = !in->live && !more_follows(in, err);
+    reader->source = (sl_source){.frames = is_alone, .seekable = is_alone, .live = in->live};
+    if (is_alone)
+        sl_input_close(in);
+    return err->status;
+}
+
+static sl_status open_pages(sl_reader *reader, char *const *paths, size_t count, sl_canvas *canvas,
+                            sl_error *err)
+{
+    const sl_picture_reader *pictures = reader->state;
+    for (size_t f = 0; f < count; f++) {
+        if (list_pages(reader, paths[f], err) != SL_OK)
+            return err->status;
+    }
+    reader->source = (sl_source){.frames = pictures->pages.count, .seekable = true};
+    return decode_page(reader, canvas, err);
+}
+
+sl_status sl_pictures_open(sl_reader *reader, const sl_picture_decoder *decoder, sl_error *err)
+{
+    sl_picture_reader *pictures = reader->state;
+    pictures->decoder = decoder;
     if (!reader->claimed && find_files(reader, &pictures->files, err) != SL_OK)
         return err->status;
-    int64_t count = (int64_t)pictures->files.gl_pathc;
+    const size_t found = pictures->files.gl_pathc;
+    char *const *paths = found > 0 ? pictures->files.gl_pathv : (char *const *)&reader->path;
     sl_canvas canvas = {0};
-    sl_status status =
-        decode_file(reader, count > 0 ? pictures->files.gl_pathv[0] : reader->path, &canvas, err);
+    const sl_status status = decoder->follows_on && found < 2
+                                 ? open_in_order(reader, *paths, &canvas, err)
+                                 : open_pages(reader, paths, found > 0 ? found : 1, &canvas, err);
     pictures->first = canvas.pixels;
     reader->out[0] = canvas.edge;
-    reader->source = (sl_source){.frames = sl_max(count, 1), .seekable = true};
     return status;
 }
 
@@ -91,23 +164,44 @@ static sl_status read_picture(const sl_reader *reader, const sl_read *request, s
 {
     const sl_picture_reader *pictures = reader->state;
     size_t bytes = sl_edge_bytes(&reader->out[0]);
-    sl_canvas canvas = {.frame = request->first + request->got,
+    sl_canvas canvas = {.in = &reader->input,
+                        .frame = request->first + request->got,
                         .edge = reader->out[0],
                         .pixels = (uint8_t *)request->out[0] + (size_t)request->got * bytes};
-    if (canvas.frame > 0)
-        return decode_file(reader, pictures->files.gl_pathv[canvas.frame], &canvas, err);
-    memcpy(canvas.pixels, pictures->first, bytes);
-    return SL_OK;
+    if (canvas.frame == 0) {
+        memcpy(canvas.pixels, pictures->first, bytes);
+        return SL_OK;
+    }
+    return reader->source.seekable
+               ? decode_page(reader, &canvas, err)
+               : pictures->decoder->decode((sl_input *)&reader->input, &canvas, err);
+}
+
+/* A decoder cannot leave a picture half read, so a pipe gives one a batch, to keep none waiting. */
+static sl_status read_in_order(sl_reader *reader, sl_read *request, sl_error *err)
+{
+    sl_input *in = &reader->input;
+    for (; request->got < (in->live ? 1 : request->wanted); request->got++) {
+        if (request->first + request->got > 0 && !more_follows(in, err)) {
+            request->ended = in->ended;
+            break;
+        }
+        if (read_picture(reader, request, err) != SL_OK)
+            break;
+    }
+    return err->status;
 }
 
 sl_status sl_pictures_read(sl_reader *reader, sl_read *request, sl_error *err)
 {
-    return sl_read_each_frame(reader, request, read_picture, err);
+    return reader->source.seekable ? sl_read_each_frame(reader, request, read_picture, err)
+                                   : read_in_order(reader, request, err);
 }
 
 void sl_pictures_close(sl_reader *reader)
 {
     sl_picture_reader *pictures = reader->state;
     globfree(&pictures->files);
+    free(pictures->pages.page);
     free(pictures->first);
 }

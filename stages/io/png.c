@@ -136,8 +136,9 @@ static void write_picture(png_structp png, png_infop info, const sl_picture *pic
     png_write_end(png, NULL);
 }
 
-static sl_status encode(sl_output *out, const sl_picture *picture, sl_rows *rows, sl_error *err)
+static sl_status encode(sl_writer *writer, const sl_picture *picture, sl_rows *rows, sl_error *err)
 {
+    sl_output *out = &writer->output;
     png_context context = {.out = out, .err = err};
     png_structp png =
         png_create_write_struct(PNG_LIBPNG_VER_STRING, &context, on_error, ignore_warning);
@@ -154,29 +155,18 @@ static sl_status encode(sl_output *out, const sl_picture *picture, sl_rows *rows
 
 static sl_status open_png(sl_reader *reader, sl_error *err)
 {
-    return sl_pictures_open(reader, decode, err);
+    static const sl_picture_decoder decoder = {.decode = decode};
+    return sl_pictures_open(reader, &decoder, err);
 }
 
 static sl_status shape_png(sl_writer *writer, sl_error *err)
 {
-    return sl_pictures_shape(writer, encode, err);
+    static const sl_picture_encoder encoder = {
+        encode, 1 << SL_U8 | 1 << SL_U16, 0x1e, "u8 or u16", "up to 4 channels", INT32_MAX, false};
+    return sl_pictures_shape(writer, &encoder, err);
 }
 
-const sl_reading sl_png_reading = {
-    .state_bytes = sizeof(sl_picture_reader),
-    .opens_input = true,
-    .open = open_png,
-    .read = sl_pictures_read,
-    .close = sl_pictures_close,
-};
-
-const sl_writing sl_png_writing = {
-    .state_bytes = sizeof(sl_picture_writer),
-    .shape = shape_png,
-    .open = sl_pictures_prepare,
-    .write = sl_pictures_write,
-    .finish = sl_pictures_finish,
-    .destroy = sl_pictures_destroy,
-};
+const sl_reading sl_png_reading = SL_PICTURE_READING(open_png);
+const sl_writing sl_png_writing = SL_PICTURE_WRITING(shape_png, NULL);
 
 #endif

@@ -54,10 +54,51 @@ sl_status sl_raw_describe(sl_reader *reader, sl_error *err)
     return SL_OK;
 }
 
+/* The format whose signature the file starts with, or NULL. */
+static const char *other_format(const sl_input *in)
+{
+    static const struct {
+        const char *format, *signature;
+        size_t at, bytes;
+    } known[] = {
+        {"wav", "WAVE", 8, 4},
+        {"npy", "\x93NUMPY", 0, 6},
+        {"flac", "fLaC", 0, 4},
+        {"ogg", "OggS", 0, 4},
+        {"y4m", "YUV4MPEG2", 0, 9},
+        {"png", "\x89PNG", 0, 4},
+        {"gz", "\x1f\x8b\x08\x00", 0, 4},
+        {"gz", "\x1f\x8b\x08\x08", 0, 4},
+    };
+    char head[12];
+    if (in->size < (int64_t)sizeof head ||
+        sl_input_read_at(in, 0, head, sizeof head, &(sl_error){0}) != SL_OK)
+        return NULL;
+    for (size_t k = 0; k < sizeof known / sizeof *known; k++) {
+        if (memcmp(head + known[k].at, known[k].signature, known[k].bytes) == 0)
+            return known[k].format;
+    }
+    return NULL;
+}
+
+/* Only a name is doubted: `format`, `skip` and `gunzip` show that the user knows the file. */
+static sl_status check_content(const sl_reader *reader, sl_error *err)
+{
+    const sl_read_options *o = reader->options;
+    const bool is_known = o->format || o->skip || o->gunzip != SL_GUNZIP_AUTO || reader->repeated;
+    const char *other = is_known ? NULL : other_format(&reader->input);
+    if (!other)
+        return SL_OK;
+    return sl_fail(err, reader->node,
+                   "%s is named as raw %s, but starts as %s does; name it .%s, or set format = %s "
+                   "to read it raw",
+                   reader->input.name, reader->format, other, other, reader->format);
+}
+
 static sl_status raw_open(sl_reader *reader, sl_error *err)
 {
     const sl_read_options *o = reader->options;
-    if (sl_raw_describe(reader, err) != SL_OK ||
+    if (sl_raw_describe(reader, err) != SL_OK || check_content(reader, err) != SL_OK ||
         sl_input_skip(&reader->input, o->skip, err) != SL_OK)
         return err->status;
     sl_packed *packed = reader->state;

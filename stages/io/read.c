@@ -1,5 +1,6 @@
 /* The `read` stage: its options, and what is the same for every format. */
 #include "io/file_set.h"
+#include "io/span.h"
 
 #include <string.h>
 
@@ -51,12 +52,47 @@ static const sl_option read_option_table[] = {
      .preset = "0",
      .most = 0x1p62,
      .help = "bytes to pass over at the start of a raw file"},
+    {.name = "start",
+     .type = SL_OPTION_SECONDS,
+     .offset = offsetof(read_options, each.start),
+     .preset = "0",
+     .most = 1e15,
+     .help = "the time of the first frame to keep; needs a rate"},
+    {.name = "duration",
+     .type = SL_OPTION_SECONDS,
+     .offset = offsetof(read_options, each.duration),
+     .most = 1e15,
+     .help = "how much to keep from there; without it, all"},
     {.name = "channel",
      .type = SL_OPTION_INTEGER,
      .offset = offsetof(read_options, each.channel),
      .most = 65535,
-     .words = (const char *const[]){"mix", NULL},
-     .help = "of audio: the one to keep, from 0, or the mean of all; other formats ignore it"},
+     .words = (const char *const[]){"mix", "iq", NULL},
+     .help = "of audio: the one to keep, from 0; the mean of all; or left and right as I and Q. "
+             "Other formats ignore it"},
+    {.name = "rgb",
+     .type = SL_OPTION_SWITCH,
+     .offset = offsetof(read_options, each.rgb),
+     .preset = "no",
+     .help = "of video: u8 [height, width, 3] in place of its planes; other formats ignore it"},
+    {.name = "columns",
+     .type = SL_OPTION_TEXT,
+     .offset = offsetof(read_options, each.csv.columns),
+     .help = "of CSV: those to keep, by name or by number from 0; without it, all but a first one "
+             "called 'frame'"},
+    {.name = "header",
+     .type = SL_OPTION_INTEGER,
+     .offset = offsetof(read_options, each.csv.header),
+     .preset = "auto",
+     .most = 0x1p62,
+     .words = (const char *const[]){"auto", NULL},
+     .help = "of CSV: the line, from 1, that the numbers follow; 0 if they start at once"},
+    {.name = "decimal",
+     .type = SL_OPTION_CHOICE,
+     .offset = offsetof(read_options, each.csv.decimal),
+     .preset = "auto",
+     .words = (const char *const[]){"auto", "point", "comma", NULL},
+     .help = "of CSV: the decimal mark"},
     {.name = "repeat",
      .type = SL_OPTION_INTEGER,
      .offset = offsetof(read_options, repeat),
@@ -158,7 +194,7 @@ static sl_status read_shape(sl_node *node, sl_error *err)
         if (sl_option_given(node, "center"))
             node->out[port].center = o->center;
     }
-    node->source = o->reader.source;
+    node->source = sl_span_source(&o->reader);
     node->source.repeat = o->repeat;
     node->source.preload = (sl_preload)o->preload;
     node->source.paced = o->pace;
@@ -200,8 +236,8 @@ static sl_status read_one_of_many(const read_options *o, sl_read *request, sl_er
 {
     sl_reader reader;
     sl_status status = reopen(o, request->file, &reader, err);
-    if (status == SL_OK &&
-        (!reader.source.seekable || reader.source.frames < o->files.frames[request->file]))
+    if (status == SL_OK && (!reader.source.seekable ||
+                            sl_span_source(&reader).frames < o->files.frames[request->file]))
         status = has_changed(&reader, err);
     if (status == SL_OK)
         status = sl_reader_read(&reader, request, err);
@@ -238,10 +274,9 @@ static sl_status read_frames(const sl_node *node, sl_read *request, sl_error *er
 const sl_stage sl_stage_read = {
     .name = "read",
     .help = "Reads frames from a file, a pipe, the network or a camera. The extension gives the "
-            "format: the name of any "
-            "type for raw little-endian values, npy, wav and other audio, y4m and other video, or "
-            "png; .gz may follow it. A raw file named like x_433.92M_250k.cu8 also gives its "
-            "centre and rate.",
+            "format: the name of any type for raw little-endian values, npy, csv, sigmf-meta, wav "
+            "and other audio, y4m and other video, or png and other pictures; .gz may follow it. A "
+            "raw file named like x_433.92M_250k.cu8 also gives its centre and rate.",
     .equals = "numpy.fromfile, numpy.load, soundfile.read or PIL.Image.open",
     .example = "[read]\npath = capture.cu8\nrate = 2.4M\n\n[convert]\n\n"
                "[write]\npath = capture.npy\n",

@@ -1,5 +1,6 @@
 /* One input in any format, and what the readers of several formats share. */
 #include "io/format.h"
+#include "io/span.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -18,6 +19,11 @@ static sl_status check_options(const sl_reader *reader, sl_error *err)
         return sl_refuse_option(err, node, key,
                                 "'%s' is for raw formats; %s describes its own frames", key,
                                 reader->format);
+    for (const char *const *csv = SL_NAMES("columns", "header", "decimal"); *csv; csv++) {
+        if (sl_option_given(node, *csv) && reader->reading != &sl_csv_reading)
+            return sl_refuse_option(err, node, *csv, "'%s' is for csv, not %s", *csv,
+                                    reader->format);
+    }
     return SL_OK;
 }
 
@@ -53,6 +59,8 @@ sl_status sl_reader_open(sl_reader *reader, sl_error *err)
     if (sl_format_find(reader->node, reader->options->format, reader->path, SL_FILE_READ, &format,
                        err) != SL_OK)
         return err->status;
+    if (reader->options->rgb && format.reading == &sl_y4m_reading)
+        format.reading = &sl_ffmpeg_reading;
     reader->format = format.name;
     reader->reading = format.reading;
     reader->ports = 1;
@@ -61,14 +69,7 @@ sl_status sl_reader_open(sl_reader *reader, sl_error *err)
         return err->status;
     if (!(reader->state = calloc(1, format.reading->state_bytes)))
         return sl_fail(err, reader->node, "out of memory");
-    return format.reading->open(reader, err);
-}
-
-sl_status sl_reader_read(sl_reader *reader, sl_read *request, sl_error *err)
-{
-    if (reader->reading->read(reader, request, err) != SL_OK)
-        return err->status;
-    return request->ended ? sl_input_finish(&reader->input, err) : SL_OK;
+    return format.reading->open(reader, err) == SL_OK ? sl_span_open(reader, err) : err->status;
 }
 
 void sl_reader_close(sl_reader *reader)
@@ -117,6 +118,19 @@ void sl_warn_of_spare_bytes(const sl_reader *reader, int64_t bytes, size_t frame
     if (bytes > 0 && !reader->repeated)
         sl_warn(reader->node, "%s ends with %" PRId64 " spare byte%s, too few for a frame of %zu",
                 reader->input.name, bytes, bytes == 1 ? "" : "s", frame_bytes);
+}
+
+void sl_swap_bytes(void *data, size_t bytes, size_t value_bytes)
+{
+    uint16_t *two = data;
+    uint32_t *four = data;
+    uint64_t *eight = data;
+    for (size_t i = 0; value_bytes == 2 && i < bytes / 2; i++)
+        two[i] = __builtin_bswap16(two[i]);
+    for (size_t i = 0; value_bytes == 4 && i < bytes / 4; i++)
+        four[i] = __builtin_bswap32(four[i]);
+    for (size_t i = 0; value_bytes == 8 && i < bytes / 8; i++)
+        eight[i] = __builtin_bswap64(eight[i]);
 }
 
 sl_status sl_read_each_frame(const sl_reader *reader, sl_read *request, sl_frame_reader *read_frame,

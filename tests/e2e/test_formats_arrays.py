@@ -214,7 +214,7 @@ def test_a_list_has_the_same_records_in_every_format(host, shape):
         (["-i", "in.f32", "-o", "out.pdf"], "unknown format 'pdf'"),
         (["-i", "in.f32", "-o", "out"], "cf32 npy csv jsonl"),
         (["-i", "-", "-o", "out.npy"], "set 'format'"),
-        (["-i", "in.csv", "-o", "out.npy"], "csv can only be written"),
+        (["-i", "in.jsonl", "-o", "out.npy"], "jsonl can only be written"),
         (["-i", "in.f32", "-o", "out.i16"], "the frames are f32"),
         (["-i", "in.npy", "-o", "out.npy", "--set", "read.shape=2"], "for raw formats"),
         (["-i", "in.f32", "-o", "out.npy", "--set", "read.rate=0"], "above 0"),

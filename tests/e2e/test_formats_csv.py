@@ -1,0 +1,154 @@
+"""Reading CSV, as programs, people and spreadsheets save it."""
+
+import gzip
+import random
+
+import numpy as np
+import pytest
+from formats import assert_same, copy, load, noise, running, save
+
+TABLE = np.array([[1234.5, -2], [0.25, 3e-5]])
+SPELLINGS = {
+    "plain": "1234.5,-2\n0.25,3e-5\n",
+    "header, no last newline": "a,b\n1234.5,-2\n.25,+3E-05",
+    "Excel": "\ufeffa,b\r\n1234.5,-2\r\n0.25,3.00E-05\r\n,\r\n\x1a",
+    "old Mac": "a,b\r1234.5,-2\r0.25,3e-5\r",
+    "quoted": '"a, in ""V""","b\nin A"\n"1,234.5","-2"\n"0.25"," 3e-5 "\n',
+    "German": "sep=;\nZeit;Wert\n1.234,5;-2\n0,25;3,00E-05\n",
+    "French": "a;b\n1\u202f234,5;\u22122\n0,25;0,00003\n",
+    "Swiss": "a;b\n1'234.5;-2\n0.25;0.00003\n",
+    "quoted decimal commas": 'a,b\n"1234,5",-2\n"0,25","3e-5"\n',
+    "tabs": "a b\tc\n1234,5\t-2\n0,25\t3e-5\n",
+    "bars": "a|b\n1234.5|-2\n0.25|3e-5\n",
+    "aligned": "  time (s)   level\n 1234.5     -2 \n    0.25 \t3e-5\n",
+    "padded": "a , b\n1234.5 ,\t-2\n0.25\u00a0, 3e-5\n",
+    "savetxt": "# a b\n1.2345e+03 -2.0e+00\n# a remark\n2.5e-01 3e-05\n",
+    "title": "Run 7 of 2024,,\n,,\na,b,\n1234.5,-2,\n\n,,\n0.25,3e-5,\n",
+    "title alone": "Run 7\n1234.5,-2\n0.25,3e-5\n",
+    "oscilloscope": "Model,X1\nLength,2\n\nTIME,CH1\ns,V\n1234.5,-2\n0.25,3e-5\n",
+    "empty first column": ",,\n,a,b\n,1234.5,-2\n,0.25,3e-5\n",
+    "pandas": ",a,b\n0,1234.5,-2\n1,0.25,3e-5\n",
+    "pandas without names": ",0,1\n0,1234.5,-2\n1,0.25,3e-5\n",
+}
+LOG = (
+    "Logger 3\nwhen;note;Level;n\n;;V;\n"
+    '2024-01-02 10:00;"a;\nb";1,5;7\n2024-01-02 10:01;5" disk;2,5;8\n'
+)
+
+
+def read(host, text, *settings, **options):
+    (host.folder / "x.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+    if "status" in options:
+        return copy(host, "x.csv", "y.npy", *settings, **options).stderr
+    return load(host, "x.csv", *settings, **options)
+
+
+@pytest.mark.parametrize("name", SPELLINGS)
+def test_every_spelling_gives_the_same_table(host, name):
+    assert_same(read(host, SPELLINGS[name]), TABLE)
+    assert_same(load(host, "-", "read.format=csv", input=SPELLINGS[name].encode()), TABLE)
+
+
+@pytest.mark.parametrize("shape", [(300,), (300, 3), (2, 40000)])
+@pytest.mark.parametrize("dtype", ["f8", "c8", "i4"])
+def test_what_we_write_reads_back(host, shape, dtype):
+    values = noise(shape, dtype)
+    save(host, values, "x.csv")
+    expected = values if dtype == "c8" else np.float64(values)
+    assert_same(load(host, "x.csv", flags=["--batch", "7"]), expected)
+
+
+def test_columns_are_chosen_by_name_or_number(host):
+    assert_same(read(host, LOG, "read.columns=level"), np.array([1.5, 2.5]))
+    assert_same(read(host, LOG, "read.columns=n, Level"), np.array([[7, 1.5], [8, 2.5]]))
+    assert_same(read(host, LOG, "read.columns=2"), np.array([1.5, 2.5]))
+    assert_same(read(host, "frame,v\n5,6\n", "read.columns=frame"), np.array([5.0]))
+
+
+def test_header_and_decimal_settle_what_is_unclear(host):
+    assert_same(read(host, "2020,2021\n1,2\n", "read.header=1"), np.array([[1.0, 2]]))
+    assert_same(read(host, "Lab, room, 3\n1,2\n", "read.header=1"), np.array([[1.0, 2]]))
+    assert_same(read(host, "v\n1,5\n2\n", "read.decimal=comma"), np.array([1.5, 2]))
+    assert_same(read(host, "1.234;5\n", "read.decimal=comma"), np.array([[1234.0, 5]]))
+    assert_same(read(host, "1.234;5\n", "read.decimal=point"), np.array([[1.234, 5]]))
+    assert_same(read(host, "1.234;5\n0,5;6\n"), np.array([[1234, 5], [0.5, 6]]))
+    assert_same(read(host, "1.234,5\n"), np.array([[1.234, 5]]))
+
+
+def test_a_missing_value_is_nan_with_one_warning(host):
+    warnings = read(host, "a,b\n1,\nNA,inf\n#N/A,-nan\n", status=0)
+    assert warnings.count("read as NaN") == 1
+    expected = np.array([[1, np.nan], [np.nan, np.inf], [np.nan, np.nan]])
+    assert_same(np.load(host.folder / "y.npy"), expected)
+    assert_same(read(host, 'a\n1\n""\n2\n'), np.array([1, np.nan, 2]))
+
+
+def test_no_rows_give_no_frames(host):
+    assert read(host, "").shape == (0,)
+    assert read(host, "frame,value0,value1\n").shape == (0, 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (LOG, "x.csv:4: '2024-01-02 10:00' is not a number; set 'columns'"),
+        ("a,b\n1,oops\n2,3\n", "x.csv:2: 'oops' is not a number"),
+        ("a\n1.2.3\n2\n", "x.csv:2: '1.2.3' is not a number"),
+        ("a,b\r\n1,2\r\nTotal,3\r\n", "x.csv:3: column 0 holds 'Total'"),
+        ("1,2\n#DIV/0!,3\n", "holds '#DIV/0!'"),
+        ("1,2\n0x10,3\n", "holds '0x10'"),
+        ("1,2\n3\n", "x.csv:2: the row has 1 cell, but the table has 2"),
+        ("1,2\n3,4,5\n", "the row has 3 cells"),
+        (",1\n2,3\n", "column 0 was left out"),
+        ("value\n1,5\n", "set decimal = comma"),
+        ("a,b\n1,5,2,5\n", "the row has 4 cells, but the header has 2"),
+        ("a;b\n1,234;2\n", "set 'decimal' to point or comma"),
+        ("a;b\n1.234;2\n", "set 'decimal' to point or comma"),
+        ("1,5;2\n2.5;3\n", "'2.5', which is not a number with a decimal comma"),
+        ('1,2\n"3,4\n', "x.csv:2: a quote is never closed"),
+        ("Some words\nand more\n", "no row of numbers"),
+        ("1,2\n".encode("utf-16"), "UTF-16"),
+    ],
+)
+def test_what_is_unclear_or_wrong_names_its_line(host, text, words):
+    assert words in read(host, text, status=1)
+
+
+def test_wrong_columns_are_refused(host):
+    assert "no header with the columns c" in read(host, "a,b\n1,2\n", "read.columns=c", status=2)
+    assert "counted from 0" in read(host, "a,b\n1,2\n", "read.columns=2", status=2)
+    assert "is for csv" in save(host, noise(3), "y.npy", "read.columns=1", status=2).stderr
+
+
+def test_rows_before_a_bad_one_are_kept(host):
+    read(host, "1\n2\nthree\n", status=1)
+    assert_same(np.load(host.folder / "y.npy"), np.array([1.0, 2]))
+
+
+def test_an_endless_row_is_refused_with_the_limit(host):
+    (host.folder / "x.csv.gz").write_bytes(gzip.compress(b"1" * 2**20, 1) * 65)
+    assert "limit of 64 MiB" in copy(host, "x.csv.gz", "y.npy", status=1).stderr
+
+
+def test_rows_come_out_as_they_arrive(host):
+    with running(
+        host, "[read]\nformat = csv\n[write]\nformat = csv\n", "-i", "-", "-o", "-"
+    ) as run:
+        run.stdin.write(b"v\r\n1\r")
+        assert [run.stdout.readline() for _ in range(2)] == [b"frame,value\n", b"0,1.0\n"]
+        run.stdin.write(b"\n2\r\n3")
+        assert run.stdout.readline() == b"1,2.0\n"
+        assert run.communicate(b"4")[0] == b"2,34.0\n"
+
+
+def test_scrambled_text_is_read_or_refused(host):
+    rng = random.Random(7)
+    for _ in range(60):
+        text = bytearray(rng.choice([*SPELLINGS.values(), LOG]).encode())
+        for _ in range(3):
+            at = rng.randrange(len(text))
+            text[at : at + rng.randrange(3)] = rng.choice(b',;"\t\r\n#.e-1 \xc2').to_bytes(1, "big")
+        (host.folder / "x.csv").write_bytes(text)
+        with running(host, "[read]\n[write]\n", "-i", "x.csv", "-o", "y.npy") as run:
+            errors = run.communicate()[1]
+        assert run.returncode == 0 or (run.returncode == 1 and b"x.csv" in errors), text
