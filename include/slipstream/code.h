@@ -44,11 +44,12 @@ sl_status sl_code_compile(sl_code *code, bool on_gpu, sl_error *err);
 typedef void (*sl_function)(void);
 sl_function sl_code_function(const sl_code *code, const char *name);
 
-/* Calls `body`. Returns SL_NO_CRASH, or how it crashed, as an index into sl_code_crashes. That
+/* Calls `body`. Returns SL_NO_CRASH, or how it crashed, as an index into SL_CODE_CRASHES. That
  * needs the program's help, since the library takes no signals. */
 #define SL_NO_CRASH (-1)
 int sl_code_guard(void (*body)(void *), void *argument);
-extern const char *const sl_code_crashes[];
+#define SL_CODE_CRASHES                                                                            \
+    "its code divided an integer by zero", "its code used an address outside its frames"
 
 /* On the GPU. The caller sets the first three. */
 typedef struct {

@@ -72,6 +72,9 @@ typedef struct SL_ALIGNED(8) {
 typedef struct {
     int64_t records;          /* SL_OP_COUNTS: in this batch's list, whether they fit or not */
     unsigned long long fault; /* SL_OP_CHECKS: 0, or the largest sl_fault_word */
+    /* Of a node with a pool. */
+    int64_t pool_bytes; /* that it would have used; the pool grows to that for later batches */
+    int64_t again;      /* frames that this op computed a second time */
 } sl_outcome;
 
 /* `frame` counts from the op's first; `fault` indexes the stage's `faults`. Earlier is larger. */

@@ -18,6 +18,7 @@ bool sl_type_is_signed(sl_type type); /* floats too */
 
 #define SL_MAX_RANK 6
 #define SL_MAX_FIELDS 8
+#define SL_UNBOUNDED INT64_MAX
 #define SL_MAX_FRAME_BYTES (INT64_C(1) << 36)
 
 typedef struct {
@@ -61,7 +62,7 @@ typedef struct {
     int fields;
     sl_field field[SL_MAX_FIELDS];
     bool numbered;        /* a list with no offsets: field 0 is the frame's number, as i64 */
-    int64_t most_records; /* in one frame of a list */
+    int64_t most_records; /* in one frame of a list, or SL_UNBOUNDED */
     bool is_gzip;         /* a list of bare bytes, each frame a gzip member */
 
     /* Left by `window` and `fft` for the nodes downstream; zero where they did not run. A list has

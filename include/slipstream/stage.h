@@ -166,8 +166,10 @@ typedef struct {
 
     const void *table; /* a copy of node->table */
     void *scratch;     /* this batch's, shared by the node's ops; 256-byte aligned, not cleared */
-    void *state;       /* SL_OP_STATE only; zero at the start of the stream */
-    void *handle;      /* what `prepare` made for this slot */
+    void *pool;        /* like `scratch`, but it may be larger in a later batch */
+    size_t pool_bytes;
+    void *state;  /* SL_OP_STATE only; zero at the start of the stream */
+    void *handle; /* what `prepare` made for this slot */
     sl_outcome *outcome;
 
     void *stream;                            /* a cudaStream_t, on the GPU */
@@ -343,6 +345,8 @@ typedef struct sl_stage {
     sl_status (*compile)(sl_node *node, bool on_gpu, sl_error *err);
     /* Optional. The scratch for batches of up to `most_steps`; SIZE_MAX if that overflows. */
     size_t (*scratch_bytes)(const sl_node *node, int64_t most_steps, bool on_gpu);
+    /* Optional, for a node that makes a list. The first size of its pool. */
+    size_t (*pool_bytes)(const sl_node *node, int64_t most_steps);
     /* Optional. Makes and frees what one slot needs besides memory, such as an FFT plan. */
     sl_status (*prepare)(const sl_node *node, const sl_setup *setup, void **handle, sl_error *err);
     void (*release)(void *handle);

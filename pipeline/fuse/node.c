@@ -138,11 +138,12 @@ static void copy_chain(sl_chain *to, const sl_chain *from)
 
 static void describe_stage(sl_fused_node *fused, const sl_stage *last)
 {
+    static const char *const crashes[] = {SL_CODE_CRASHES};
     fused->stage = (sl_stage){
         .name = fused->chain.count > 1 ? "fused" : last->name,
         .outputs = last->outputs,
         .destroy = destroy,
-        .faults = sl_code_crashes,
+        .faults = crashes,
         .compile = compile,
         .scratch_bytes = scratch_bytes,
     };

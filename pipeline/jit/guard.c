@@ -4,12 +4,7 @@
 #include <setjmp.h>
 #include <signal.h>
 
-enum { ARITHMETIC, MEMORY };
-
-const char *const sl_code_crashes[] = {
-    [ARITHMETIC] = "its code divided an integer by zero",
-    [MEMORY] = "its code used an address outside its frames",
-};
+enum { ARITHMETIC, MEMORY }; /* as in SL_CODE_CRASHES */
 
 static _Thread_local sigjmp_buf *volatile way_out;
 

@@ -6,7 +6,7 @@
 /* A list that may grow starts with this much room. */
 enum { FIRST_LIST_BYTES = 64 << 10 };
 
-enum { MOST_BUFFERS_PER_NODE = SL_MAX_OUTPUTS * SL_SIDES * 3 + 9 };
+enum { MOST_BUFFERS_PER_NODE = SL_MAX_OUTPUTS * SL_SIDES * 3 + 10 };
 
 /* Who reads each edge. */
 typedef struct {
@@ -21,7 +21,7 @@ static void place_nodes(sl_plan *plan, readers *read)
         sl_node_plan *p = &plan->nodes[n];
         p->side = sl_node_computes(&v->node) && !v->on_cpu ? sl_plan_device_side(plan) : SL_HOST;
         p->scratch = p->state = p->table = p->outcome[SL_HOST] = p->outcome[SL_DEVICE] = SL_NONE;
-        p->cuts[SL_HOST] = p->cuts[SL_DEVICE] = SL_NONE;
+        p->pool = p->cuts[SL_HOST] = p->cuts[SL_DEVICE] = SL_NONE;
         for (int port = 0; port < SL_MAX_OUTPUTS; port++)
             p->store[port][SL_HOST] = p->store[port][SL_DEVICE] = absent;
         for (int i = 0; i < v->node.inputs && sl_node_reads_inputs(&v->node); i++) {
@@ -76,6 +76,7 @@ static void add_list(sl_plan *plan, sl_link link, sl_store *store, sl_memory mem
 {
     const size_t worst = sl_list_worst_bytes(plan, link);
     const size_t frames = (size_t)plan->nodes[link.node].most_frames;
+    roomy &= sl_graph_edge(plan->graph, link)->most_records != SL_UNBOUNDED;
     store->frames = add(plan, SL_BUFFER_FRAMES, link, memory,
                         roomy || worst < FIRST_LIST_BYTES ? worst : FIRST_LIST_BYTES);
     if (!sl_graph_edge(plan->graph, link)->numbered)
@@ -142,6 +143,10 @@ static void add_workings(sl_plan *plan, int n)
         node->stage->scratch_bytes ? node->stage->scratch_bytes(node, p->most_steps, on_gpu) : 0;
     if (scratch_bytes > 0)
         p->scratch = add(plan, SL_BUFFER_SCRATCH, owner, memory, scratch_bytes);
+    const size_t pool_bytes =
+        node->stage->pool_bytes ? node->stage->pool_bytes(node, p->most_steps) : 0;
+    if (pool_bytes > 0)
+        p->pool = add(plan, SL_BUFFER_POOL, owner, memory, pool_bytes);
     if (flags & SL_OP_STATE)
         p->state = add(plan, SL_BUFFER_STATE, owner, memory, node->state_bytes);
     if (node->table)

@@ -28,7 +28,7 @@ static const char *buffer_noun(const sl_plan *plan, const sl_buffer *buffer)
         [SL_BUFFER_PRELOAD] = "preload", [SL_BUFFER_SCRATCH] = "scratch",
         [SL_BUFFER_STATE] = "state",     [SL_BUFFER_TABLE] = "table",
         [SL_BUFFER_OUTCOME] = "outcome", [SL_BUFFER_CUTS] = "cuts",
-        [SL_BUFFER_ZEROS] = "zeros",
+        [SL_BUFFER_ZEROS] = "zeros",     [SL_BUFFER_POOL] = "pool",
     };
     const sl_node *node = &plan->graph->vertices[buffer->owner.node]->node;
     if (buffer->kind == SL_BUFFER_FRAMES && node->out[buffer->owner.port].fields > 0)

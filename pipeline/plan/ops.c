@@ -85,6 +85,7 @@ static void add_computing(const lister *l, int n)
         sl_plan_op *op = add_for_node(l, SL_DO_NODE, n);
         op->op = spec;
         touch(op, p->scratch, true);
+        touch(op, p->pool, true);
         touch(op, p->table, false);
         if (spec->flags & SL_OP_STATE) {
             touch(op, p->state, true);

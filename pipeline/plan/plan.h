@@ -18,6 +18,7 @@ typedef enum {
     SL_BUFFER_OFFSETS, /* of a list */
     SL_BUFFER_PRELOAD,
     SL_BUFFER_SCRATCH,
+    SL_BUFFER_POOL,
     SL_BUFFER_STATE,
     SL_BUFFER_TABLE,
     SL_BUFFER_OUTCOME,
@@ -48,7 +49,7 @@ typedef enum {
 } sl_action;
 
 /* A node's op may touch frames, front and offsets of every port, and eight other buffers. */
-#define SL_MAX_ACCESSES (3 * (SL_MAX_INPUTS + SL_MAX_OUTPUTS) + 8)
+#define SL_MAX_ACCESSES (3 * (SL_MAX_INPUTS + SL_MAX_OUTPUTS) + 9)
 
 /* One piece of each batch's work. */
 typedef struct {
@@ -76,7 +77,7 @@ typedef struct {
     int64_t most_steps, most_frames; /* taken and made in any one batch */
     int64_t history[SL_MAX_INPUTS];  /* what it needs of each input from before the batch */
     sl_store store[SL_MAX_OUTPUTS][SL_SIDES];
-    int scratch, state, table; /* buffers, or SL_NONE */
+    int scratch, pool, state, table; /* buffers, or SL_NONE */
     int outcome[SL_SIDES], cuts[SL_SIDES];
     sl_side home[SL_MAX_OUTPUTS]; /* where each port's frames first are */
 } sl_node_plan;

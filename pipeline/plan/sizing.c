@@ -78,6 +78,19 @@ static aim aim_for(const sl_plan *plan, const inputs *in)
     return in->resident && plan->target.is_gpu ? for_device : for_bus;
 }
 
+/* A list of unbounded length may grow to many times its input, so most of `memory` is left to it.
+ */
+static aim leave_room_for_lists(const sl_plan *plan, aim wanted)
+{
+    for (int n = 0; n < plan->graph->count; n++) {
+        const sl_edge *edge = &plan->graph->vertices[n]->node.out[0];
+        if (edge->fields > 0 && edge->most_records == SL_UNBOUNDED)
+            wanted.slot_bytes =
+                sl_min(sl_min(wanted.slot_bytes, 128 * MIB), (int64_t)(plan->memory_bytes / 32));
+    }
+    return wanted;
+}
+
 static int64_t in_whole_periods(const sl_plan *plan, int64_t frames)
 {
     return frames > plan->period ? frames - frames % plan->period : frames;
@@ -205,7 +218,7 @@ static sl_status make_fit(sl_plan *plan, bool auto_batch, bool auto_depth, sl_er
 sl_status sl_plan_size(sl_plan *plan, const sl_settings *settings, sl_error *err)
 {
     const inputs in = survey(plan->graph);
-    const aim wanted = aim_for(plan, &in);
+    const aim wanted = leave_room_for_lists(plan, aim_for(plan, &in));
     const bool auto_batch = settings->batch == SL_AUTO, auto_depth = settings->depth == SL_AUTO;
     plan->period = sl_flow_period(plan->graph);
 

@@ -194,6 +194,8 @@ static void add_figures(json_t *root, const sl_summary *summary)
     sl_json_set_integer(root, "dropped_frames", r->dropped_frames);
     sl_json_set_integer(root, "partial_messages", r->partial_messages);
     sl_json_set_integer(root, "device_bytes", (int64_t)r->device_bytes);
+    sl_json_set_integer(root, "pool_peak_bytes", (int64_t)r->pool_peak_bytes);
+    sl_json_set_integer(root, "recomputed_frames", r->recomputed_frames);
     json_object_set_new(root, "latency_us",
                         json_pack("{sf sf sf}", "p50", r->latency_us.p50, "p99", r->latency_us.p99,
                                   "max", r->latency_us.max));

@@ -169,6 +169,8 @@ static void build_task(const sl_running *run, const sl_slot *slot, const sl_plan
     work->last = slot->last;
     work->table = address_of(run, slot, p->table);
     work->scratch = address_of(run, slot, p->scratch);
+    work->pool = address_of(run, slot, p->pool);
+    work->pool_bytes = p->pool == SL_NONE ? 0 : slot->blocks[p->pool].bytes;
     work->state = flags & SL_OP_STATE ? address_of(run, slot, p->state) : NULL;
     work->handle = slot->shares[n].handle;
     work->outcome = address_of(run, slot, p->outcome[p->side]);

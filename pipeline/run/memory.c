@@ -1,8 +1,6 @@
-/* The buffers of a run: allocating them, growing a list's, and the guard bytes around them. */
+/* The buffers of a run: allocating them, and the guard bytes around them. */
 #include "run/state.h"
 
-#include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 enum { GUARD_BYTES = SL_ALIGNMENT, GUARD = 0xa5, POISON = 0xff };
@@ -109,42 +107,6 @@ sl_status sl_memory_allocate(sl_running *run, sl_error *err)
     SL_TRY(sl_memory_clear(run, SL_BUFFER_ZEROS, err));
     SL_TRY(sl_memory_clear(run, SL_BUFFER_STATE, err));
     return sl_memory_clear(run, SL_BUFFER_OUTCOME, err);
-}
-
-/* Grows by half as much again as is needed, where `memory` leaves room for all slots to. */
-static sl_status grow(sl_running *run, sl_slot *slot, int buffer, size_t needed, sl_error *err)
-{
-    const sl_plan *plan = run->plan;
-    const sl_buffer *spec = &plan->buffers[buffer];
-    const sl_node *node = sl_node_of(run, spec->owner.node);
-    const sl_side side = sl_plan_buffer_side(spec);
-    const size_t limit = sl_plan_limit(plan, side);
-    const size_t others = run->bytes[side] - slot->blocks[buffer].bytes;
-    if (others + needed > limit) {
-        const double fair =
-            (double)(limit - sl_plan_bytes(plan, side)) / plan->depth + (double)spec->bytes;
-        const double worst = (double)sl_list_worst_bytes(plan, spec->owner);
-        return sl_fail(err, node,
-                       "one batch's list needs %zu bytes, which takes the run past its %zu bytes "
-                       "of memory; raise 'memory', or set batch = %" PRId64,
-                       needed, limit, (int64_t)fmax(1, (double)plan->batch * fair / worst));
-    }
-    const size_t spare = needed / 2 * plan->depth <= (limit - others - needed) / 2 ? needed / 2 : 0;
-    return sl_memory_resize(run, slot, buffer, needed + spare, err);
-}
-
-sl_status sl_memory_fit_list(sl_running *run, sl_slot *slot, int node, sl_error *err)
-{
-    const sl_node_plan *p = &run->plan->nodes[node];
-    sl_share *share = &slot->shares[node];
-    const size_t needed = (size_t)share->records * sl_edge_bytes(&sl_node_of(run, node)->out[0]);
-    share->overflowed = needed > slot->blocks[p->store[0][p->side].frames].bytes;
-    for (int side = 0; side < SL_SIDES; side++) {
-        const int buffer = p->store[0][side].frames;
-        if (buffer != SL_NONE && needed > slot->blocks[buffer].bytes)
-            SL_TRY(grow(run, slot, buffer, needed, err));
-    }
-    return SL_OK;
 }
 
 void sl_memory_release(sl_running *run, sl_error *err)

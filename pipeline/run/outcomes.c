@@ -13,6 +13,39 @@ static void spoil(sl_running *run, sl_slot *slot, int node, const sl_error *err)
     sl_running_fail(run, err);
 }
 
+sl_status sl_outcome_explain(const sl_node *node, int64_t file, int64_t first,
+                             const sl_outcome *outcome, sl_error *err)
+{
+    const unsigned long long word = ~outcome->fault;
+    const bool many = node->streams && node->streams->source && node->streams->files > 1;
+    return sl_fail(err, node, "frame %" PRId64 "%s%s: %s", first + (int64_t)(word >> 8),
+                   many ? " of " : "", many ? node->streams->paths[file] : "",
+                   node->stage->faults[word & 255]);
+}
+
+/* A pool can grow only once the batch has no more use for it. */
+static sl_status take_list(sl_running *run, sl_slot *slot, const sl_plan_op *op,
+                           const sl_outcome *outcome, sl_error *err)
+{
+    const int n = op->owner.node, pool = run->plan->nodes[n].pool;
+    sl_share *share = &slot->shares[n];
+    sl_run_result *result = run->result;
+    result->recomputed_frames += outcome->again;
+    if (pool != SL_NONE) {
+        const int64_t used = sl_min(outcome->pool_bytes, (int64_t)slot->blocks[pool].bytes);
+        result->pool_peak_bytes = (size_t)sl_max(used, (int64_t)result->pool_peak_bytes);
+    }
+    if (op->op->flags & SL_OP_COUNTS) {
+        share->records = outcome->records;
+        SL_TRY(sl_list_make_room(run, slot, n, err));
+        if (share->overflowed)
+            return SL_OK;
+    }
+    return share->undelivered > 0
+               ? SL_OK
+               : sl_list_grow_pool(run, slot, n, (size_t)outcome->pool_bytes, err);
+}
+
 void sl_outcome_take(sl_running *run, sl_slot *slot, int op)
 {
     const sl_plan_op *spec = &run->plan->ops[op];
@@ -25,17 +58,12 @@ void sl_outcome_take(sl_running *run, sl_slot *slot, int op)
 
     sl_error err;
     err.status = SL_OK;
-    if (outcome->fault) {
-        const unsigned long long word = ~outcome->fault;
-        const bool many = sl_graph_files(run->plan->graph) > 1;
-        sl_fail(&err, node, "frame %" PRId64 "%s%s: %s",
-                slot->counts[n].steps_before + slot->counts[n].steps_lost + (int64_t)(word >> 8),
-                many ? " of " : "", many ? node->streams->paths[slot->file] : "",
-                node->stage->faults[word & 255]);
-    } else if (spec->op->flags & SL_OP_COUNTS) {
-        slot->shares[n].records = outcome->records;
-        sl_memory_fit_list(run, slot, n, &err);
-    }
+    if (outcome->fault)
+        sl_outcome_explain(node, slot->file,
+                           slot->counts[n].steps_before + slot->counts[n].steps_lost, outcome,
+                           &err);
+    else if (spec->op->flags & (SL_OP_COUNTS | SL_OP_FILLS))
+        take_list(run, slot, spec, outcome, &err);
     if (err.status != SL_OK)
         spoil(run, slot, n, &err);
 }

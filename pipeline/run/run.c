@@ -116,6 +116,7 @@ sl_status sl_run(const sl_plan *plan, sl_backend *backend, const sl_run_params *
         .first_spoilt = INT64_MAX,
     };
     pthread_mutex_init(&run->failure_mutex, NULL);
+    pthread_mutex_init(&run->pieces.mutex, NULL);
 
     const double start = sl_now();
     const bool ready = set_up(run, err) == SL_OK;
@@ -133,6 +134,8 @@ sl_status sl_run(const sl_plan *plan, sl_backend *backend, const sl_run_params *
                                     run->barren.files);
         close_sinks(run);
         sl_gauges_sum_up(run);
+        result->device_bytes += run->pieces.peak_bytes;
+        result->recomputed_frames += run->pieces.again;
     }
     if (result->started && last.status != SL_OK)
         sl_outcome_blame_code(run, &last, err);
@@ -145,6 +148,7 @@ sl_status sl_run(const sl_plan *plan, sl_backend *backend, const sl_run_params *
         sl_error_set(err, SL_STOPPED, NULL, "stopped");
 
     pthread_mutex_destroy(&run->failure_mutex);
+    pthread_mutex_destroy(&run->pieces.mutex);
     free(run);
     return err->status;
 }

@@ -69,6 +69,8 @@ typedef struct {
     int64_t frames_in, bytes_in, batches;
     int64_t dropped_frames, partial_messages; /* of a live source */
     size_t device_bytes;                      /* the peak */
+    size_t pool_peak_bytes;                   /* the most of one pool that a batch used */
+    int64_t recomputed_frames;
     struct {
         double p50, p99, max;
     } latency_us;

@@ -180,7 +180,7 @@ static void count(scheduler *s)
     if (s->in_order && !slot->last)
         run->position = slot->first + slot->frames;
     for (int n = 0; n < graph->count; n++) {
-        slot->shares[n].records = 0;
+        slot->shares[n].records = slot->shares[n].undelivered = 0;
         slot->shares[n].overflowed = false;
     }
     s->moved = true;

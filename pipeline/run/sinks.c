@@ -36,8 +36,11 @@ static sl_status write_each_file(const sl_running *run, const sl_slot *slot, int
     return SL_OK;
 }
 
-sl_status sl_sink_write(const sl_running *run, const sl_slot *slot, int op, sl_error *err)
+sl_status sl_sink_write(sl_running *run, const sl_slot *slot, int op, sl_error *err)
 {
     const sl_work *work = &slot->turns[op].command.task.work;
+    const sl_vertex *sink = run->plan->graph->vertices[run->plan->ops[op].owner.node];
+    if (slot->shares[sink->from[0].node].undelivered > 0)
+        return sl_pieces_write(run, slot, op, err);
     return slot->whole ? write_each_file(run, slot, op, err) : work->node->stage->write(work, err);
 }

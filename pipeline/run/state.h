@@ -70,6 +70,7 @@ typedef struct {
     bool prepared;
     int64_t records; /* of its list, once they are counted */
     bool overflowed;
+    int64_t undelivered; /* in place of `records`, if the list is to be written in pieces */
 } sl_share;
 
 typedef struct {
@@ -174,6 +175,12 @@ struct sl_running {
     double start;
     sl_gauges gauges;
 
+    struct {
+        pthread_mutex_t mutex; /* one sink at a time makes pieces, and then owns the rest */
+        size_t peak_bytes;     /* on the device */
+        int64_t again;         /* frames */
+    } pieces;
+
     pthread_mutex_t failure_mutex;
     sl_error failure; /* any thread, through sl_running_fail */
     atomic_bool failed;
@@ -242,8 +249,16 @@ void sl_running_fail(sl_running *run, const sl_error *err);
 sl_status sl_memory_allocate(sl_running *run, sl_error *err);
 sl_status sl_memory_resize(sl_running *run, sl_slot *slot, int buffer, size_t bytes, sl_error *err);
 sl_status sl_memory_clear(sl_running *run, sl_buffer_kind kind, sl_error *err);
-sl_status sl_memory_fit_list(sl_running *run, sl_slot *slot, int node, sl_error *err);
 void sl_memory_release(sl_running *run, sl_error *err);
+
+/* lists.c */
+sl_status sl_list_make_room(sl_running *run, sl_slot *slot, int node, sl_error *err);
+sl_status sl_list_grow_pool(sl_running *run, sl_slot *slot, int node, size_t wanted, sl_error *err);
+size_t sl_list_piece_limit(const sl_running *run, int node); /* any thread */
+
+/* pieces.c. The second is for a sink's thread. */
+bool sl_list_can_be_divided(const sl_plan *plan, int node);
+sl_status sl_pieces_write(sl_running *run, const sl_slot *slot, int op, sl_error *err);
 
 /* slots.c */
 sl_status sl_slots_create(sl_running *run, sl_error *err);
@@ -266,7 +281,7 @@ void sl_batch_place(sl_running *run, sl_slot *slot);
 void sl_batch_count(sl_running *run, sl_slot *slot);
 
 /* sinks.c */
-sl_status sl_sink_write(const sl_running *run, const sl_slot *slot, int op, sl_error *err);
+sl_status sl_sink_write(sl_running *run, const sl_slot *slot, int op, sl_error *err);
 
 /* preload.c */
 sl_status sl_preload_source(sl_running *run, sl_feed *feed, sl_error *err);
@@ -287,6 +302,9 @@ sl_status sl_warm_up(sl_running *run, sl_error *err);
 
 /* outcomes.c: takes in what a complete op has told the host. */
 void sl_outcome_take(sl_running *run, sl_slot *slot, int op);
+/* `first` is the frame that the op began with. */
+sl_status sl_outcome_explain(const sl_node *node, int64_t file, int64_t first,
+                             const sl_outcome *outcome, sl_error *err);
 /* After the device has faulted: names the node, if a user's code was in flight. */
 void sl_outcome_blame_code(const sl_running *run, const sl_error *fault, sl_error *err);
 

@@ -26,6 +26,23 @@ static const sl_option kernel_option_table[] = {
      .type = SL_OPTION_SHAPE,
      .offset = offsetof(kernel_options, shape),
      .help = "the shape of the result, which i then covers; that of the first input if left out"},
+    {.name = "emit",
+     .type = SL_OPTION_TEXT,
+     .offset = offsetof(kernel_options, columns),
+     .help = "makes a list in place of frames, with columns such as a:u16, b:f32"},
+    {.name = "strategy",
+     .type = SL_OPTION_CHOICE,
+     .offset = offsetof(kernel_options, emit.strategy),
+     .preset = "pool",
+     .words = (const char *const[]){"pool", "two_pass", "worst_case", "waves", NULL},
+     .help = "with emit: how room is found for the records; the list is the same"},
+    {.name = "most",
+     .type = SL_OPTION_INTEGER,
+     .offset = offsetof(kernel_options, emit.most),
+     .least = 1,
+     .most = INT32_MAX,
+     .help = "with worst_case and waves: the most records for one index; the size of the first "
+             "input's frame if left out"},
     {0},
 };
 
@@ -65,6 +82,12 @@ static sl_status kernel_shape(sl_node *node, sl_error *err)
     if (sl_option_given(node, "shape"))
         node->out[0] =
             (sl_edge){.shape = o->shape, .rate = node->in[0]->rate, .center = node->in[0]->center};
+    if (o->columns)
+        return sl_emit_shape(node, err);
+    for (const char *const *key = (const char *const[]){"strategy", "most", NULL}; *key; key++) {
+        if (sl_option_given(node, *key))
+            return sl_refuse_option(err, node, *key, "'%s' has a meaning only with 'emit'", *key);
+    }
     return sl_user_choose_type(node, o->to, err);
 }
 
@@ -100,32 +123,48 @@ void sl_kernel_write_source(const sl_node *node, sl_code *code)
     sl_code_add(code, "\nSL_USER_END\n");
 }
 
-static void kernel_write(const sl_node *node, sl_code *code)
+void sl_kernel_write_call(const sl_node *node, sl_code *code)
 {
+    const bool emits = node->out[0].fields > 0;
     char form[256], call[96];
-    int formed = sprintf(form, "the file must define %s kernel(", sl_code_type(node->out[0].type));
-    int called = sprintf(call, "    const SL_AUTO sl_result = SL_USER(kernel)(");
+    int formed = sprintf(form, "the file must define %s kernel(",
+                         emits ? "void" : sl_code_type(node->out[0].type));
+    int called = sprintf(call, "    %sSL_USER(kernel)(", emits ? "" : "const SL_AUTO sl_result = ");
     for (int i = 0; i < node->inputs; i++) {
         const char *name = sl_user_inputs[i].name;
         formed += sprintf(form + formed, "const %s *%s, ", sl_code_type(node->in[i]->type), name);
         called += sprintf(call + called, "%s, ", name);
     }
-    strcpy(form + formed, "size_t i)");
-    strcpy(call + called, "i);");
+    strcpy(form + formed, emits ? "size_t i, sl_list *out)" : "size_t i)");
+    strcpy(call + called, emits ? "i, out);" : "i);");
     sl_code_quote(code, node, sl_option_place(node, "source"), form, call);
+}
+
+static void kernel_write(const sl_node *node, sl_code *code)
+{
+    sl_kernel_write_call(node, code);
     sl_user_write_return(node, code);
 }
 
-static const sl_fusion kernel_fusion = {SL_FUSE_KERNEL, .headers = {sl_user_text},
-                                        .declare = sl_kernel_write_source, .write = kernel_write};
+static const char *kernel_obstacle(const sl_node *node, const sl_rows *rows)
+{
+    (void)rows;
+    return node->out[0].fields > 0 ? "a kernel that emits runs on its own" : NULL;
+}
+
+static const sl_fusion kernel_fusion = {SL_FUSE_KERNEL,
+                                        kernel_obstacle,
+                                        {sl_user_text},
+                                        .declare = sl_kernel_write_source,
+                                        .write = kernel_write};
 
 const sl_stage sl_stage_kernel = {
     .name = "kernel",
     .help = "Your own C function, called for every index of every frame. It gets a pointer to that "
-            "frame of each input, so it can read neighbours, and returns one element: 'float "
-            "kernel(const float *x, size_t i)'. SL_TYPE, SL_SIZE, SL_WIDTH, SL_HEIGHT and "
-            "SL_COLORS describe "
-            "the first input.",
+            "frame of each input, so it can read neighbours. It returns one element, as in 'float "
+            "kernel(const float *x, size_t i)'; or with 'emit' it is 'void kernel(const float *x, "
+            "size_t i, sl_list *out)', and calls sl_emit(out, ...) any number of times. SL_TYPE, "
+            "SL_SIZE, SL_WIDTH, SL_HEIGHT and SL_COLORS describe the first input.",
     .example = "[generate]\nsignal = video\nto = u8\nshape = 48x64\nframes = 20\n\n"
                "[kernel]\nsource = sobel.c\nto = f32\n\n[discard]\n",
     .inputs = sl_user_inputs,
@@ -135,4 +174,9 @@ const sl_stage sl_stage_kernel = {
     .shape = kernel_shape,
     .destroy = kernel_destroy,
     .fusion = &kernel_fusion,
+    /* The dense form always runs as a fused node, so these serve only the form that emits. */
+    .faults = sl_emit_faults,
+    .compile = sl_emit_compile,
+    .scratch_bytes = sl_emit_scratch_bytes,
+    .pool_bytes = sl_emit_pool_bytes,
 };

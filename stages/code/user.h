@@ -4,6 +4,10 @@
 
 #include "slipstream/fusion.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 extern const char sl_user_text[];
 extern const sl_port sl_user_inputs[];
 
@@ -16,4 +20,7 @@ sl_description sl_user_conversion(sl_type type, const char *name);
 /* Ends a function whose result is in the variable sl_result. */
 void sl_user_write_return(const sl_node *node, sl_code *code);
 
+#ifdef __cplusplus
+}
+#endif
 #endif

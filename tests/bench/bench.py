@@ -15,6 +15,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+import emit_rows
 import fusion_rows
 import gzip_rows
 import picture_rows
@@ -24,7 +25,7 @@ from rows import Row, Settings
 from runner import CEILINGS, PROGRAM, RunError, Runner, call, has_gpu
 from table import Result, markdown
 
-ROWS = [*basic_rows.ROWS, *fusion_rows.ROWS, *gzip_rows.ROWS, *picture_rows.ROWS]
+ROWS = [*basic_rows.ROWS, *fusion_rows.ROWS, *emit_rows.ROWS, *gzip_rows.ROWS, *picture_rows.ROWS]
 # By name: the rows that measure themselves, beside another program.
 RIVALS = {**fusion_rows.RIVALS, **gzip_rows.RIVALS, **picture_rows.RIVALS}
 

@@ -52,6 +52,7 @@ int main(int argc, char **argv)
         {"CUB select 50%", [] { return cub_select_rate(0.5); }},
         {"cuFFT chain", cufft_chain_rate},
         {"fused kernel", fused_kernel_rate},
+        {"two passes", two_passes_rate},
         {"device copy", device_copy_rate},
         {"graph", [] { return graph_batch_rate(false); }},
         {"ordered graph", [] { return graph_batch_rate(true); }},

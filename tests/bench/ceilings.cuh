@@ -22,6 +22,8 @@ double cub_select_rate(double share);
 // Samples.
 double cufft_chain_rate();
 double fused_kernel_rate();
+// Chunks.
+double two_passes_rate();
 // Batches.
 double graph_batch_rate(bool in_order);
 

@@ -10,6 +10,10 @@
 #define REAL "[generate]\nto = f64\nshape = 3\nframes = 10k\n"
 #define SPECTRUM(size) "[window]\nsize = " #size "\noverlap = 50%\n[fft]\nshift = yes\n[power]\n"
 
+#define PAIRS(strategy)                                                                            \
+    REAL "[kernel]\nsource = ../../../configs/pairs.c\ndefine = NEAR=1\nemit = a:u8, b:f64, "      \
+         "c:i16\nstrategy = " strategy "\n[keep]\n"
+
 /* Every size of core, and every closer after a core and after elements alone. */
 static const char *const runs[] = {
     COMPLEX SPECTRUM(64) "[mean]\nover = frame\n[keep]\n",
@@ -23,6 +27,10 @@ static const char *const runs[] = {
     REAL "[map]\nexpr = pow(x, 2) + sqrt(i) + fmin(x, 1) + abs(x) + max(x, M_PI)\nto = u8\n"
          "[histogram]\nover = all\n[keep]\n",
     REAL "[convert]\nto = i64\n[narrow]\ntype = convert\n[db]\n[compact]\n[keep]\n",
+    PAIRS("pool"),
+    PAIRS("two_pass"),
+    PAIRS("worst_case"),
+    PAIRS("waves"),
 };
 
 enum { RUN_COUNT = sizeof runs / sizeof *runs, RANDOM_GRAPHS = 12, OLDEST_GPU = 75 };

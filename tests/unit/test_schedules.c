@@ -150,16 +150,23 @@ END_TEST
 static const char *const half_pass = "[generate]\nto = u32\nframes = 300k\n"
                                      "[compact]\nabove = 2147483648\n[keep]\n";
 
-START_TEST(a_list_grows_when_memory_has_no_room_for_its_worst_case)
+/* The same, with a node that needs each batch's list whole. */
+static const char *const half_counted = "[generate]\nto = u32\nframes = 300k\n"
+                                        "[compact]\nabove = 2147483648\n[count]\n[sum]\n[keep]\n";
+
+START_TEST(a_list_grows_or_goes_in_pieces_when_memory_has_no_room_for_its_worst_case)
 {
     sl_run_result result;
     sl_pipeline *expected = run(half_pass, &plainly, &result);
     for (const char *const *device = test_devices(); *device; device++) {
         for (const char *const *schedule = sl_schedule_names; *schedule; schedule++) {
-            const way_to_run way = {*device, *schedule, "50k", "2", .memory = "1200k", .seed = 3};
+            way_to_run way = {*device, *schedule, "50k", "2", .memory = "1560k", .seed = 3};
             demand_the_same(half_pass, expected, &way, &result);
-            ck_assert_uint_le(result.device_bytes, 1200000);
-            ck_assert_uint_ge(result.device_bytes, 990000);
+            ck_assert_uint_le(result.device_bytes, 1560000);
+            way.memory = "700k";
+            demand_the_same(half_pass, expected, &way, &result);
+            ck_assert_uint_le(result.device_bytes, 700000);
+            ck_assert_int_ge(result.recomputed_frames, 300000);
         }
     }
     sl_pipeline_destroy(expected);
@@ -168,8 +175,8 @@ END_TEST
 
 START_TEST(a_list_that_outgrows_memory_names_a_batch_that_fits)
 {
-    way_to_run way = {"sim", "slots", "50k", "2", .memory = "700k"};
-    sl_pipeline *pipeline = plan_to_keep(half_pass, &way);
+    way_to_run way = {"sim", "slots", "50k", "2", .memory = "1500k"};
+    sl_pipeline *pipeline = plan_to_keep(half_counted, &way);
     sl_run_result result;
     sl_error err = {0};
     ck_assert_int_eq(try_run(pipeline, &result, &err), SL_FAILED);
@@ -178,7 +185,7 @@ START_TEST(a_list_that_outgrows_memory_names_a_batch_that_fits)
     const char *advice = strstr(err.message, "batch = ");
     ck_assert_ptr_nonnull(advice);
     way.batch = advice + strlen("batch = ");
-    sl_pipeline_destroy(run(half_pass, &way, &result));
+    sl_pipeline_destroy(run(half_counted, &way, &result));
     ck_assert_int_eq(result.frames_in, 300000);
 }
 END_TEST
@@ -188,6 +195,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, random_graphs_give_one_answer_however_they_run);
     tcase_add_loop_test(tests, without_a_wait_the_checker_objects_and_sim_goes_wrong, 0, 4);
     tcase_add_test(tests, every_derived_wait_is_needed);
-    tcase_add_test(tests, a_list_grows_when_memory_has_no_room_for_its_worst_case);
+    tcase_add_test(tests,
+                   a_list_grows_or_goes_in_pieces_when_memory_has_no_room_for_its_worst_case);
     tcase_add_test(tests, a_list_that_outgrows_memory_names_a_batch_that_fits);
 }

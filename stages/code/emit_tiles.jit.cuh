@@ -1,0 +1,228 @@
+// The four kernels of a kernel that emits; see emit.jit.h. Their names are used after the user's
+// macros, and so have a prefix. `User` calls the user's function:
+//
+//     User::sl_call(inputs..., frame, i, list)
+#ifndef SL_STAGES_EMIT_TILES_JIT_CUH
+#define SL_STAGES_EMIT_TILES_JIT_CUH
+
+#include "code/emit_list.jit.h"
+
+namespace emitting
+{
+
+constexpr emit_strategy strategy = SL_EMIT_STRATEGY;
+constexpr bool roomy = strategy == EMIT_WORST_CASE || strategy == EMIT_WAVES;
+constexpr int64_t indices = SL_EMIT_INDICES;
+constexpr unsigned most = SL_EMIT_MOST;
+
+// A tile's place is an even offset if its records are in one piece there. If it is odd, one less
+// leads to the last page of each thread.
+constexpr int64_t missing = -1;
+
+struct sums {
+    int64_t before, all;
+};
+
+// All threads of a block call this.
+template <int Threads> __device__ sums scan_block(int64_t mine)
+{
+    __shared__ int64_t of_warps[Threads / 32];
+    int64_t through = mine;
+#pragma unroll
+    for (int step = 1; step < 32; step *= 2) {
+        const int64_t other = __shfl_up_sync(~0U, through, step);
+        through += threadIdx.x % 32 >= step ? other : 0;
+    }
+    __syncthreads();
+    if (threadIdx.x % 32 == 31)
+        of_warps[threadIdx.x / 32] = through;
+    __syncthreads();
+    sums s = {through - mine, 0};
+#pragma unroll 4
+    for (int w = 0; w < Threads / 32; w++) {
+        s.before += w < threadIdx.x / 32 ? of_warps[w] : 0;
+        s.all += of_warps[w];
+    }
+    return s;
+}
+
+__device__ void fault(const emit_job &j, int64_t index, int cause)
+{
+    atomicMax(&j.outcome->fault, sl_fault_word(index / indices, cause));
+}
+
+// The worst-case room of a thread: record k is EMIT_TILE further on than the one before.
+__device__ sl_record *own_room(const emit_job &j, int64_t tile)
+{
+    return reinterpret_cast<sl_record *>(j.pool) + (tile - j.first_tile) * most * EMIT_TILE +
+           threadIdx.x;
+}
+
+template <typename User, typename... In>
+__device__ __forceinline__ void compute(const emit_job &j, int64_t tile, sl_list &list, In... in)
+{
+    const uint64_t index = tile * EMIT_TILE + threadIdx.x;
+    const int64_t frame = indices % EMIT_TILE == 0 ? uint64_t(tile) / sl_max(1, indices / EMIT_TILE)
+                                                   : index / indices;
+    if (frame < j.frames)
+        User::sl_call(in..., frame, index % indices, &list);
+}
+
+__device__ int64_t share(int64_t from_first_thread)
+{
+    __shared__ int64_t shared;
+    if (threadIdx.x == 0)
+        shared = from_first_thread;
+    __syncthreads();
+    return shared;
+}
+
+// Returns the tile's place.
+__device__ int64_t leave_in_pool(const emit_job &j, sl_list &list, sums s)
+{
+    const bool paged = __syncthreads_or(list.page != SL_NO_PAGE);
+    if (paged && list.count % SL_EMIT_KEPT > 0)
+        list.page = sl_turn_page(j.pool, j.pool_bytes, j.tally, list.page);
+    const int64_t bytes = paged ? EMIT_TILE * sizeof list.page : s.all * sizeof(sl_record);
+    const int64_t at =
+        share(threadIdx.x == 0 && bytes > 0 ? sl_take_from_pool(j.tally, j.pool_bytes, bytes) : 0);
+    if (at == SL_POOL_FULL || (paged && __syncthreads_or(list.page == SL_POOL_FULL)))
+        return missing;
+    if (paged)
+        reinterpret_cast<int64_t *>(j.pool + at)[threadIdx.x] = list.page;
+#pragma unroll 1
+    for (unsigned k = 0; !paged && k < list.count; k++)
+        reinterpret_cast<sl_record *>(j.pool + at)[s.before + k] = sl_kept[k][threadIdx.x];
+    return at + paged;
+}
+
+// A block for each tile.
+template <typename User, typename... In> __device__ void sl_first_pass(const emit_job &j, In... in)
+{
+    const int64_t tile = j.first_tile + blockIdx.x, index = tile * EMIT_TILE + threadIdx.x;
+    sl_list list = {strategy == EMIT_POOL, roomy ? own_room(j, tile) : nullptr, EMIT_TILE,
+                    roomy ? most : 0, &j};
+    compute<User>(j, tile, list, in...);
+    if (roomy && list.count > most) {
+        fault(j, index, EMIT_FAULT_TOO_MANY);
+        list.count = most;
+    }
+    const sums s = scan_block<EMIT_TILE>(list.count);
+    if (uint64_t(index) % indices == 0 && index / indices < j.frames)
+        j.offsets[index / indices] = s.before;
+
+    int64_t place = roomy ? 1 : missing;
+    if constexpr (strategy == EMIT_POOL)
+        place = leave_in_pool(j, list, s);
+    const bool awkward = place % 2 != 0 && s.all > 0;
+    if (awkward)
+        j.counts[index] = list.count;
+    if (threadIdx.x > 0)
+        return;
+    j.starts[tile] = s.all;
+    j.places[tile] = place;
+    if (awkward)
+        j.awkward[atomicAdd(&j.tally->listed, 1)] = uint32_t(tile - j.first_tile);
+    if (awkward && place == missing)
+        atomicAdd(&j.tally->again, sl_min(EMIT_TILE, j.frames * indices - index));
+}
+
+// One block. It also tells the host how the batch stands.
+__device__ void sl_scan_totals(const emit_job &j)
+{
+    constexpr int each = 8;
+    int64_t running = j.tally->records;
+    for (int64_t base = j.first_tile; base < j.end_tile; base += each * EMIT_SCAN_THREADS) {
+        const int64_t first = base + each * threadIdx.x;
+        int64_t totals[each], sum = 0;
+#pragma unroll
+        for (int k = 0; k < each; k++)
+            sum += totals[k] = first + k < j.end_tile ? j.starts[first + k] : 0;
+        const sums s = scan_block<EMIT_SCAN_THREADS>(sum);
+        sum = running + s.before;
+#pragma unroll
+        for (int k = 0; k < each; sum += totals[k++]) {
+            if (first + k < j.end_tile)
+                j.starts[first + k] = sum;
+        }
+        running += s.all;
+    }
+    if (threadIdx.x > 0)
+        return;
+    j.tally->records = j.starts[j.end_tile] = running;
+    if (j.end_tile * EMIT_TILE < j.frames * indices)
+        return;
+    if (!j.counting && running != j.outcome->records)
+        fault(j, 0, EMIT_FAULT_DIFFERS);
+    j.offsets[j.frames] = j.outcome->records = running;
+    j.outcome->pool_bytes = roomy ? j.pool_bytes : j.tally->pool_bytes;
+}
+
+// A warp for each tile. It completes the offsets too, unless the count has done that.
+__device__ void sl_gather_pieces(const emit_job &j)
+{
+    const int64_t tile = j.first_tile + (int64_t(blockIdx.x) * blockDim.x + threadIdx.x) / 32;
+    if (tile >= j.end_tile)
+        return;
+    const int64_t start = j.starts[tile], count = j.starts[tile + 1] - start,
+                  place = j.places[tile];
+    const bool fits = j.tally->records <= j.room;
+    if (tile == 0 && threadIdx.x == 0)
+        j.outcome->again = !j.counting && strategy == EMIT_WAVES ? j.frames
+                           : fits ? sl_divide_up(j.tally->again, indices)
+                                  : 0;
+    if (j.counting || strategy == EMIT_WAVES) {
+        const int64_t end = sl_min(j.frames, sl_divide_up((tile + 1) * EMIT_TILE, indices));
+        for (int64_t f = sl_divide_up(tile * EMIT_TILE, indices) + threadIdx.x % 32; f < end;
+             f += 32)
+            j.offsets[f] += start;
+    }
+    if (strategy != EMIT_POOL || place % 2 != 0 || !fits)
+        return;
+    const sl_record *__restrict__ from = reinterpret_cast<const sl_record *>(j.pool + place);
+    sl_record *__restrict__ to = static_cast<sl_record *>(j.records) + start;
+#pragma unroll 8
+    for (int k = threadIdx.x % 32; k < int(count); k += 32)
+        to[k] = from[k];
+}
+
+__device__ void unpage(const emit_job &j, int64_t page, unsigned count, sl_record *to)
+{
+    for (unsigned end = count; end > 0;) {
+        const sl_page *from = reinterpret_cast<const sl_page *>(j.pool + page);
+        const unsigned first = (end - 1) / SL_EMIT_KEPT * SL_EMIT_KEPT;
+        for (unsigned k = first; k < end; k++)
+            to[k] = from->records[k - first];
+        end = first;
+        page = from->previous;
+    }
+}
+
+// Any number of blocks, which share out the awkward tiles.
+template <typename User, typename... In>
+__device__ void sl_place_the_rest(const emit_job &j, In... in)
+{
+    for (uint64_t n = blockIdx.x; n < j.tally->listed && j.tally->records <= j.room;
+         n += gridDim.x) {
+        const int64_t tile = j.first_tile + j.awkward[n], index = tile * EMIT_TILE + threadIdx.x;
+        const unsigned count = j.counts[index];
+        sl_record *to = static_cast<sl_record *>(j.records) + j.starts[tile] +
+                        scan_block<EMIT_TILE>(count).before;
+        if constexpr (roomy) {
+            for (unsigned k = 0; k < count; k++)
+                to[k] = own_room(j, tile)[size_t(k) * EMIT_TILE];
+        } else if (j.places[tile] != missing) {
+            unpage(j, reinterpret_cast<const int64_t *>(j.pool + j.places[tile] - 1)[threadIdx.x],
+                   count, to);
+        } else {
+            sl_list list = {false, to, 1, count};
+            compute<User>(j, tile, list, in...);
+            if (list.count != count)
+                fault(j, index, EMIT_FAULT_DIFFERS);
+        }
+    }
+}
+
+} // namespace emitting
+
+#endif
