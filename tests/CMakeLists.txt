@@ -5,8 +5,6 @@ file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
 file(GLOB unit_support CONFIGURE_DEPENDS unit/*.c)
 list(FILTER unit_support EXCLUDE REGEX "/test_[^/]*$")
 add_library(unit_support STATIC ${unit_support})
-target_compile_definitions(unit_support PUBLIC SL_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
-                                               SL_BUILD_FOLDER="${CMAKE_BINARY_DIR}")
 target_link_libraries(unit_support PUBLIC slipstream_engine PkgConfig::CHECK)
 foreach(source ${unit_tests})
   get_filename_component(name ${source} NAME_WE)

@@ -85,7 +85,7 @@ sl_pipeline *plan_to_keep(const char *text, const way_to_run *way)
         {"--threads", "threads", "3"},
     };
     const sl_pipeline_params params = {
-        .path = SL_SOURCE_FOLDER "/tests/unit/kernels/random.ini",
+        .path = "tests/unit/kernels/random.ini",
         .text = text,
         .settings = settings,
         .setting_count = sizeof settings / sizeof *settings,

@@ -1,12 +1,19 @@
 #include "suite.h"
 
+#include <libgen.h>
+#include <limits.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+/* Run from the top of the repository, where some tests find their files. */
 int main(int argc, char **argv)
 {
     (void)argc;
-    setenv("SLIPSTREAM_CACHE", SL_BUILD_FOLDER "/cache", 0);
+    char cache[PATH_MAX];
+    snprintf(cache, sizeof cache, "%s/../cache", dirname(strdupa(argv[0])));
+    setenv("SLIPSTREAM_CACHE", cache, 0);
     Suite *suite = suite_create(argv[0]);
     TCase *tests = tcase_create("all");
     tcase_set_timeout(tests, 600);

@@ -98,7 +98,7 @@ static bool verify(const sl_stage *stage, const char *text, const char *const *s
                                    {"--depth", "depth", "2"},
                                    {"--memory", "memory", "48Mi"},
                                    {"--threads", "threads", "2"}};
-    sl_pipeline_params params = {.path = SL_SOURCE_FOLDER "/configs/example.ini",
+    sl_pipeline_params params = {.path = "configs/example.ini",
                                  .text = text,
                                  .overrides.sets = sets,
                                  .settings = settings,
