@@ -25,10 +25,11 @@
     X(jpeg_std_error)                                                                              \
     X(jpeg_destroy)                                                                                \
     X(jpeg_CreateDecompress)                                                                       \
-    X(jpeg_mem_src)                                                                                \
-    X(jpeg_read_header) X(jpeg_start_decompress) X(jpeg_read_scanlines) X(jpeg_finish_decompress)  \
-        X(jpeg_CreateCompress) X(jpeg_set_defaults) X(jpeg_set_quality) X(jpeg_start_compress)     \
-            X(jpeg_write_scanlines) X(jpeg_finish_compress)
+    X(jpeg_resync_to_restart)                                                                      \
+    X(jpeg_read_header)                                                                            \
+    X(jpeg_start_decompress)                                                                       \
+    X(jpeg_read_scanlines) X(jpeg_finish_decompress) X(jpeg_CreateCompress) X(jpeg_set_defaults)   \
+        X(jpeg_set_quality) X(jpeg_start_compress) X(jpeg_write_scanlines) X(jpeg_finish_compress)
 
 static struct {
     FUNCTIONS(SL_FUNCTION_POINTER)
@@ -47,6 +48,7 @@ typedef struct {
     sl_input *in; /* one of these two */
     sl_output *out;
     sl_error *err;
+    struct jpeg_source_mgr source;
     struct jpeg_destination_mgr destination;
     uint8_t piece[PIECE_BYTES];
 } jpeg_context;
@@ -80,10 +82,39 @@ static struct jpeg_error_mgr *catch_errors(jpeg_context *c)
     return &c->errors;
 }
 
-static void read_picture(j_decompress_ptr jpeg, sl_input *in, sl_canvas *canvas, sl_error *err)
+static void do_nothing(j_decompress_ptr jpeg)
 {
+    (void)jpeg;
+}
+
+static boolean get_bytes(j_decompress_ptr jpeg)
+{
+    jpeg_context *c = (jpeg_context *)jpeg->err;
+    sl_input_drop(c->in, c->in->held_bytes);
+    if (sl_input_require(c->in, 1, c->err) != SL_OK)
+        longjmp(c->way_out, 1);
+    jpeg->src->next_input_byte = c->in->held;
+    jpeg->src->bytes_in_buffer = c->in->held_bytes;
+    return TRUE;
+}
+
+static void skip_bytes(j_decompress_ptr jpeg, long bytes)
+{
+    size_t left = (size_t)sl_max(bytes, 0);
+    for (; left > jpeg->src->bytes_in_buffer; get_bytes(jpeg))
+        left -= jpeg->src->bytes_in_buffer;
+    jpeg->src->next_input_byte += left;
+    jpeg->src->bytes_in_buffer -= left;
+}
+
+static void read_picture(j_decompress_ptr jpeg, jpeg_context *c, sl_canvas *canvas, sl_error *err)
+{
+    sl_input *in = c->in;
     lib.jpeg_CreateDecompress(jpeg, JPEG_LIB_VERSION, sizeof *jpeg);
-    lib.jpeg_mem_src(jpeg, in->held, in->held_bytes);
+    c->source = (struct jpeg_source_mgr){in->held,  in->held_bytes, do_nothing,
+                                         get_bytes, skip_bytes,     lib.jpeg_resync_to_restart,
+                                         do_nothing};
+    jpeg->src = &c->source;
     lib.jpeg_read_header(jpeg, TRUE);
     if (jpeg->out_color_space != JCS_GRAYSCALE && jpeg->out_color_space != JCS_RGB) {
         sl_fail(err, in->node,
@@ -99,31 +130,15 @@ static void read_picture(j_decompress_ptr jpeg, sl_input *in, sl_canvas *canvas,
     for (int64_t y = 0; y < picture.height; y++, row += sl_picture_row_bytes(&picture))
         lib.jpeg_read_scanlines(jpeg, &row, 1);
     lib.jpeg_finish_decompress(jpeg);
-}
-
-/* Holds all of it, once its first bytes show that it is worth that. */
-static sl_status hold_file(sl_input *in, sl_error *err)
-{
-    if (sl_input_require(in, 2, err) != SL_OK)
-        return err->status;
-    if (in->held[0] != 0xff || in->held[1] != 0xd8)
-        return sl_fail(err, in->node, "%s is not a JPEG file", in->name);
-    for (size_t wanted = (size_t)in->size + 1;; wanted = 2 * in->held_bytes) {
-        if (sl_input_hold(in, wanted, err) != SL_OK)
-            return err->status;
-        if (in->held_bytes < wanted)
-            return in->ended ? SL_OK : sl_input_require(in, wanted, err);
-    }
+    sl_input_drop(in, in->held_bytes - c->source.bytes_in_buffer);
 }
 
 static sl_status decode(sl_input *in, sl_canvas *canvas, sl_error *err)
 {
-    if (hold_file(in, err) != SL_OK)
-        return err->status;
     jpeg_context context = {.in = in, .err = err};
     struct jpeg_decompress_struct jpeg = {.err = catch_errors(&context)};
     if (setjmp(context.way_out) == 0)
-        read_picture(&jpeg, in, canvas, err);
+        read_picture(&jpeg, &context, canvas, err);
     lib.jpeg_destroy((j_common_ptr)&jpeg);
     return err->status;
 }

@@ -40,7 +40,7 @@ typedef struct {
     sl_status (*decode)(sl_input *in, sl_canvas *canvas, sl_error *err);
     /* Optional. Adds each picture of a file; `decode` finds the input standing at its offset. */
     sl_status (*find_pages)(sl_input *in, sl_pages *pages, sl_error *err);
-    bool follows_on; /* another picture may follow, after any white space */
+    bool follows_on; /* in a file too, as in any pipe, another picture may follow */
 } sl_picture_decoder;
 
 typedef struct {

@@ -114,7 +114,7 @@ static sl_status list_pages(const sl_reader *reader, const char *path, sl_error 
     return err->status;
 }
 
-/* For pictures that follow one another in one file or pipe, which stays open. */
+/* One file or pipe, which stays open if more pictures may follow. */
 static sl_status open_in_order(sl_reader *reader, const char *path, sl_canvas *canvas,
                                sl_error *err)
 {
@@ -124,9 +124,9 @@ static sl_status open_in_order(sl_reader *reader, const char *path, sl_canvas *c
     if (sl_reader_open_input(reader, path, in, err) != SL_OK ||
         pictures->decoder->decode(in, canvas, err) != SL_OK)
         return err->status;
-    const bool is_alone = !in->live && !more_follows(in, err);
+    const bool is_alone = !in->live && !(pictures->decoder->follows_on && more_follows(in, err));
     reader->source = (sl_source){.frames = is_alone, .seekable = is_alone, .live = in->live};
-    if (is_alone)
+    if (is_alone && sl_input_finish(in, err) == SL_OK)
         sl_input_close(in);
     return err->status;
 }
@@ -152,7 +152,7 @@ sl_status sl_pictures_open(sl_reader *reader, const sl_picture_decoder *decoder,
     const size_t found = pictures->files.gl_pathc;
     char *const *paths = found > 0 ? pictures->files.gl_pathv : (char *const *)&reader->path;
     sl_canvas canvas = {0};
-    const sl_status status = decoder->follows_on && found < 2
+    const sl_status status = !decoder->find_pages && found < 2
                                  ? open_in_order(reader, *paths, &canvas, err)
                                  : open_pages(reader, paths, found > 0 ? found : 1, &canvas, err);
     pictures->first = canvas.pixels;
@@ -160,33 +160,37 @@ sl_status sl_pictures_open(sl_reader *reader, const sl_picture_decoder *decoder,
     return status;
 }
 
-static sl_status read_picture(const sl_reader *reader, const sl_read *request, sl_error *err)
+/* Where the next frame goes. The first of all is there already. */
+static sl_canvas next_canvas(const sl_reader *reader, const sl_read *request)
 {
-    const sl_picture_reader *pictures = reader->state;
-    size_t bytes = sl_edge_bytes(&reader->out[0]);
-    sl_canvas canvas = {.in = &reader->input,
-                        .frame = request->first + request->got,
-                        .edge = reader->out[0],
-                        .pixels = (uint8_t *)request->out[0] + (size_t)request->got * bytes};
-    if (canvas.frame == 0) {
-        memcpy(canvas.pixels, pictures->first, bytes);
-        return SL_OK;
-    }
-    return reader->source.seekable
-               ? decode_page(reader, &canvas, err)
-               : pictures->decoder->decode((sl_input *)&reader->input, &canvas, err);
+    const size_t bytes = sl_edge_bytes(&reader->out[0]);
+    const sl_canvas canvas = {.in = &reader->input,
+                              .frame = request->first + request->got,
+                              .edge = reader->out[0],
+                              .pixels = (uint8_t *)request->out[0] + (size_t)request->got * bytes};
+    if (canvas.frame == 0)
+        memcpy(canvas.pixels, ((const sl_picture_reader *)reader->state)->first, bytes);
+    return canvas;
+}
+
+static sl_status read_page(const sl_reader *reader, const sl_read *request, sl_error *err)
+{
+    sl_canvas canvas = next_canvas(reader, request);
+    return canvas.frame > 0 ? decode_page(reader, &canvas, err) : SL_OK;
 }
 
 /* A decoder cannot leave a picture half read, so a pipe gives one a batch, to keep none waiting. */
 static sl_status read_in_order(sl_reader *reader, sl_read *request, sl_error *err)
 {
+    const sl_picture_reader *pictures = reader->state;
     sl_input *in = &reader->input;
     for (; request->got < (in->live ? 1 : request->wanted); request->got++) {
-        if (request->first + request->got > 0 && !more_follows(in, err)) {
+        sl_canvas canvas = next_canvas(reader, request);
+        if (canvas.frame > 0 && !more_follows(in, err)) {
             request->ended = in->ended;
             break;
         }
-        if (read_picture(reader, request, err) != SL_OK)
+        if (canvas.frame > 0 && pictures->decoder->decode(in, &canvas, err) != SL_OK)
             break;
     }
     return err->status;
@@ -194,7 +198,7 @@ static sl_status read_in_order(sl_reader *reader, sl_read *request, sl_error *er
 
 sl_status sl_pictures_read(sl_reader *reader, sl_read *request, sl_error *err)
 {
-    return reader->source.seekable ? sl_read_each_frame(reader, request, read_picture, err)
+    return reader->source.seekable ? sl_read_each_frame(reader, request, read_page, err)
                                    : read_in_order(reader, request, err);
 }
 

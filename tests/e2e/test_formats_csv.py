@@ -80,7 +80,15 @@ def test_a_missing_value_is_nan_with_one_warning(host):
     assert warnings.count("read as NaN") == 1
     expected = np.array([[1, np.nan], [np.nan, np.inf], [np.nan, np.nan]])
     assert_same(np.load(host.folder / "y.npy"), expected)
-    assert_same(read(host, 'a\n1\n""\n2\n'), np.array([1, np.nan, 2]))
+    assert_same(read(host, 'Title\n""\na\n""\n1\n""\n'), np.array([np.nan, 1, np.nan]))
+
+
+def test_a_row_that_may_be_data_is_not_left_out_silently(host):
+    assert "x.csv:2: 'about 1' is taken as the header" in read(host, "a\nabout 1\n2\n", status=0)
+    assert "x.csv:3: the row of totals" in read(
+        host, "k,v\nx,2\nTotal,2\n", "read.columns=v", status=0
+    )
+    assert_same(np.load(host.folder / "y.npy"), np.array([2.0]))
 
 
 def test_no_rows_give_no_frames(host):
@@ -94,7 +102,8 @@ def test_no_rows_give_no_frames(host):
         (LOG, "x.csv:4: '2024-01-02 10:00' is not a number; set 'columns'"),
         ("a,b\n1,oops\n2,3\n", "x.csv:2: 'oops' is not a number"),
         ("a\n1.2.3\n2\n", "x.csv:2: '1.2.3' is not a number"),
-        ("a,b\r\n1,2\r\nTotal,3\r\n", "x.csv:3: column 0 holds 'Total'"),
+        ("a,b\r\n1,2\r\nMean,3\r\n", "x.csv:3: column 0 holds 'Mean'"),
+        ("a\n#DIV/0!\n2\n", "x.csv:2: '#DIV/0!' is not a number"),
         ("1,2\n#DIV/0!,3\n", "holds '#DIV/0!'"),
         ("1,2\n0x10,3\n", "holds '0x10'"),
         ("1,2\n3\n", "x.csv:2: the row has 1 cell, but the table has 2"),

@@ -13,10 +13,15 @@ PICTURES = noise((40, 30, 31))
 
 
 def frames_for(format):
-    return PICTURES[:1] if format == "png" else PICTURES if format == "y4m" else ROWS
+    if format in ("png", "pgm", "jpg", "tif"):
+        return PICTURES[:1]
+    return PICTURES if format == "y4m" else ROWS
 
 
-@pytest.mark.parametrize("format", ["u8", "npy", "csv", "wav", "flac", "ogg", "y4m", "png"])
+@pytest.mark.parametrize(
+    "format",
+    ["u8", "npy", "csv", "jsonl", "wav", "flac", "ogg", "y4m", "png", "pgm", "jpg", "tif", "svg"],
+)
 def test_a_full_disk_fails_with_the_path_and_the_reason(host, format):
     settings = ["read.rate=8k", f"write.format={format}"]
     message = save(host, frames_for(format), "/dev/full", *settings, status=1).stderr
@@ -33,6 +38,7 @@ READERS = {
     "csv": lambda host, path: np.loadtxt(path, np.int16, delimiter=",", skiprows=1)[:, 1:],
     "wav": lambda host, path: wavfile.read(path)[1],
     "y4m": load,
+    "sigmf-data": load,
 }
 
 

@@ -68,13 +68,22 @@ def test_pnm_pictures_may_follow_one_another(host):
 
 
 @pytest.mark.parametrize("mode", ["L", "RGB"])
-@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"subsampling": 0}])
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"comment": b"x" * 20000}])
 def test_jpeg_reads_as_pillow_reads_it(host, mode, options):
     content = encoded(SMOOTH, "JPEG", mode, **options)
     expected = pillow(io.BytesIO(content))[None]
     (host.folder / "X.JPG").write_bytes(content)
     assert_same(load(host, "X.JPG"), expected)
     assert_same(load(host, "-", "read.format=jpeg", input=content), expected)
+
+
+@pytest.mark.parametrize("format", ["png", "jpg"])
+def test_a_pipe_carries_many_pictures(host, format):
+    pictures = np.uint8([SMOOTH, SMOOTH[::-1], ~SMOOTH])
+    stream = save(host, pictures, "-", f"write.format={format}").stdout
+    save(host, pictures, f"f%d.{format}")
+    expected = np.array([pillow(host.folder / f"f{n}.{format}") for n in range(3)])
+    assert_same(load(host, "-", f"read.format={format}", input=stream), expected)
 
 
 @pytest.mark.parametrize("picture", [SMOOTH, SMOOTH[..., 0], noise((400, 400, 3))])
@@ -187,8 +196,9 @@ BROKEN = [
     ("pgm", b"P5 1 1 15\n\x10", "above the header's maximum"),
     ("pgm", b"P5 2147483648 2147483648 255\n", "the limit is 64 GiB"),
     ("ppm", b"P3 1 1 255 1 x 3", "a number should be there"),
-    ("jpg", PNG, "is not a JPEG file"),
-    ("jpg", JPEG[:-500], "Premature end"),
+    ("jpg", PNG, "Not a JPEG file"),
+    ("jpg", JPEG[:-500], "cut short"),
+    ("jpg", JPEG[:-500] + JPEG[-2:], "premature end"),
     ("jpg", encoded(SMOOTH, "JPEG", "CMYK"), "CMYK"),
     ("tif", PNG, "Not a TIFF"),
     ("tif", b"", "is empty"),

@@ -43,6 +43,9 @@ STREAMS = {
     "npy": npy_stream(),
     "wav": wav_bytes(noise((30, 2), np.int16), length=0xFFFFFFFF),
     "y4m": y4m_bytes(FRAMES, tags="Cmono16", marker=b"FRAME Ip\n"),
+    "csv": '\ufeff"a\r\nb";c\r\n1,5;2\r\n\r\n"3";4e1\r\n5;6'.encode(),
+    "pgm": b"".join(b"P5 #\n5 2\n65535\n" + frame.tobytes() for frame in FRAMES),
+    "jpg": cv2.imencode(".jpg", noise((8, 8)))[1].tobytes(),
     "png": cv2.imencode(".png", FRAMES[0])[1].tobytes(),
 }
 

@@ -25,8 +25,8 @@ typedef struct {
     sl_csv_cells wanted; /* the option `columns` */
     bool wants_names;
     sl_csv_cells cells, names;
-    sl_csv_text header; /* a copy, from malloc */
-    int64_t header_line;
+    sl_csv_text header;              /* a copy, from malloc */
+    int64_t header_line, title_line; /* the second is the row of words before, or 0 */
     bool header_is_comment;
     int64_t mixed_line; /* the first since the header that mixes numbers and words, or 0 */
     sl_description mixed_cell;
@@ -146,6 +146,8 @@ static void keep_header(search *s, sl_csv_text row, bool is_comment)
         sl_fail(s->err, s->reader->node, "out of memory");
         return;
     }
+    s->title_line = s->header.text && !s->header_is_comment ? s->header_line : 0;
+    s->layout->empty_rows = 0;
     free((char *)s->header.text);
     s->header = (sl_csv_text){memcpy(copy, row.text, (size_t)row.bytes), row.bytes, false};
     s->header_line = s->rows->line;
@@ -155,14 +157,17 @@ static void keep_header(search *s, sl_csv_text row, bool is_comment)
         split(s, s->header, s->layout->delimiter, &s->names);
 }
 
-static bool has_digits_first(const sl_csv_cells *cells)
+/* Was any cell meant as a number? #DIV/0! was. */
+static bool looks_numeric(const sl_csv_cells *cells)
 {
     for (int c = 0; c < cells->used; c++) {
         const sl_csv_text cell = cells->cell[c];
         int at = 0;
         while (at < cell.bytes && at < 4 && !isalnum((unsigned char)cell.text[at]))
             at++;
-        if (at < cell.bytes && isdigit((unsigned char)cell.text[at]))
+        const bool is_error =
+            cell.bytes > 1 && *cell.text == '#' && strchr("!?", cell.text[cell.bytes - 1]);
+        if (is_error || (at < cell.bytes && isdigit((unsigned char)cell.text[at])))
             return true;
     }
     return false;
@@ -197,13 +202,17 @@ static bool examine(search *s, sl_csv_text row)
             keep_header(s, row, is_comment);
         return false;
     }
+    if (sl_csv_text_is(row, "\"\"")) { /* one empty cell, or an empty row below a title */
+        s->layout->empty_rows++;
+        return false;
+    }
     const bool is_numbers = is_data(s, row);
     if (given >= 0 || (is_numbers && (s->header.text || !counts_columns(&s->cells))))
         return true;
-    if (!is_numbers && has_digits_first(&s->cells) && !s->mixed_line) {
+    if (!is_numbers && looks_numeric(&s->cells) && !s->mixed_line) {
         s->mixed_line = line;
         s->mixed_cell = sl_csv_excerpt(*first_word(s, s->layout->delimiter));
-    } else if ((is_numbers || !has_digits_first(&s->cells)) && !s->wants_names) {
+    } else if ((is_numbers || !looks_numeric(&s->cells)) && !s->wants_names) {
         keep_header(s, row, false);
     }
     return false;
@@ -349,9 +358,15 @@ static sl_status lay_out(search *s)
     } else if (s->header.text && match_header(s) != SL_OK) {
         return s->err->status;
     }
-    if (choose_columns(s) == SL_OK)
-        s->layout->is_complex = holds_pairs(s->layout, &s->names);
-    return s->err->status;
+    if (choose_columns(s) != SL_OK)
+        return s->err->status;
+    s->layout->is_complex = holds_pairs(s->layout, &s->names);
+    s->layout->empty_rows *= s->layout->width == 1;
+    if (s->layout->width == 1 && s->title_line && !s->reader->repeated) /* or it is a bad value */
+        sl_warn(s->reader->node,
+                "%s:%" PRId64 ": '%s' is taken as the header; set 'header' to say so",
+                s->rows->in->name, s->header_line, sl_csv_excerpt(s->header).text);
+    return SL_OK;
 }
 
 sl_status sl_csv_find_layout(const sl_reader *reader, sl_csv_rows *rows, sl_csv_layout *layout,

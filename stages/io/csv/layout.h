@@ -12,7 +12,8 @@ typedef struct {
     int width;  /* cells in a row */
     int *order; /* the columns that are `kept`, then those that must stay `empty` */
     int kept, empty;
-    bool is_complex; /* the kept columns are pairs, NAME_re and NAME_im */
+    int64_t empty_rows; /* of a single column, that come before the first row of numbers */
+    bool is_complex;    /* the kept columns are pairs, NAME_re and NAME_im */
 } sl_csv_layout;
 
 /* Leaves `rows` at the first row of numbers, if there is one. Free `order`, after a failure too. */

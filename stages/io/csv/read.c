@@ -3,6 +3,7 @@
 #include "io/csv/number.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -64,12 +65,15 @@ static sl_status read_cell(const sl_reader *reader, int column, double *value, s
     const sl_csv_text cell = csv->cells.cell[column];
     const char *name = reader->input.name;
     const sl_cell_kind kind = sl_csv_number(cell, l->delimiter, &l->mark, value);
-    if (kind == SL_CELL_TEXT)
+    if (kind == SL_CELL_TEXT) {
+        const bool other_mark_fits =
+            sl_csv_number(cell, l->delimiter, &(char){0}, value) != SL_CELL_TEXT;
         return sl_fail(err, reader->node, AT "holds '%s', which is not a number%s", name,
                        csv->rows.line, column, sl_csv_excerpt(cell).text,
-                       l->mark == ',' ? " with a decimal comma"
-                       : l->mark      ? " with a decimal point"
-                                      : "");
+                       !other_mark_fits ? ""
+                       : l->mark == ',' ? " with a decimal comma"
+                                        : " with a decimal point");
+    }
     if (kind == SL_CELL_AMBIGUOUS &&
         (l->delimiter == ';' || memchr(cell.text, ',', (size_t)cell.bytes)))
         return sl_fail(err, reader->node,
@@ -124,9 +128,26 @@ static sl_status read_row(const sl_reader *reader, const sl_read *request, sl_er
     return SL_OK;
 }
 
+/* Spreadsheets often end in a row of sums, which is no frame. */
+static bool is_total(const sl_reader *reader)
+{
+    const csv_reader *csv = reader->state;
+    const sl_csv_text row = sl_csv_row(&csv->rows);
+    const int from = *row.text == '"', to = from + (int)strlen("total");
+    if (row.bytes <= to || strncasecmp(row.text + from, "total", strlen("total")) != 0 ||
+        !(row.text[to] == csv->layout.delimiter || row.text[to] == ':' || row.text[to] == '"'))
+        return false;
+    if (!reader->repeated)
+        sl_warn(reader->node, "%s:%" PRId64 ": the row of totals is left out", reader->input.name,
+                csv->rows.line);
+    return true;
+}
+
 static sl_status csv_read(sl_reader *reader, sl_read *request, sl_error *err)
 {
     csv_reader *csv = reader->state;
+    for (; csv->layout.empty_rows > 0 && request->got < request->wanted; csv->layout.empty_rows--)
+        ((double *)request->out[0])[request->got++] = NAN;
     while (request->got < request->wanted) {
         if (!csv->row_is_new && sl_csv_next_row(&csv->rows, err) != SL_OK)
             return err->status;
@@ -135,7 +156,7 @@ static sl_status csv_read(sl_reader *reader, sl_read *request, sl_error *err)
             request->ended = reader->input.ended;
             break;
         }
-        if (sl_csv_is_comment(sl_csv_row(&csv->rows)))
+        if (sl_csv_is_comment(sl_csv_row(&csv->rows)) || is_total(reader))
             continue;
         if (read_row(reader, request, err) != SL_OK)
             return err->status;
