@@ -77,7 +77,7 @@ static void line_up(sl_timeline *timelines, int count)
 static sl_status write_traces(session *s, sl_error *err)
 {
     sl_timeline shown[SL_MOST_PARTNERS];
-    sl_description paths = {{0}};
+    sl_description names = {{0}};
     int count = 0;
     for (int n = 0; n < s->group.count; n++) {
         sl_partner *p = &s->group.partners[n];
@@ -86,12 +86,12 @@ static sl_status write_traces(session *s, sl_error *err)
         SL_TRY(finish_timeline(&s->timelines[n], &p->result, err));
         shown[count] = s->timelines[n];
         shown[count].name = s->group.count > 1 ? p->name.text : shown[count].name;
-        sl_text_append(&paths, "%s%s", count++ ? ", " : "", p->path);
+        sl_text_append(&names, "%s%s", count++ ? " and " : "", p->name.text);
     }
     if (count == 0)
         return SL_OK;
     line_up(shown, count);
-    const char *title = s->group.count > 1 ? paths.text : s->arguments->operand;
+    const char *title = s->group.count > 1 ? names.text : s->arguments->operand;
     SL_TRY(sl_documents_write_traces(&s->documents, &(sl_trace){title, shown, count}, err));
     s->traced = true;
     return SL_OK;

@@ -20,14 +20,22 @@ import fusion_rows
 import gzip_rows
 import picture_rows
 import rows as basic_rows
+import sharing_rows
 from peers import select_cupy_gpu
 from rows import Row, Settings
 from runner import CEILINGS, PROGRAM, RunError, Runner, call, has_gpu
 from table import Result, markdown
 
-ROWS = [*basic_rows.ROWS, *fusion_rows.ROWS, *emit_rows.ROWS, *gzip_rows.ROWS, *picture_rows.ROWS]
+ROWS = [
+    *basic_rows.ROWS,
+    *fusion_rows.ROWS,
+    *emit_rows.ROWS,
+    *gzip_rows.ROWS,
+    *picture_rows.ROWS,
+    *sharing_rows.ROWS,
+]
 # By name: the rows that measure themselves, beside another program.
-RIVALS = {**fusion_rows.RIVALS, **gzip_rows.RIVALS, **picture_rows.RIVALS}
+RIVALS = {**fusion_rows.RIVALS, **gzip_rows.RIVALS, **picture_rows.RIVALS, **sharing_rows.RIVALS}
 
 RUNS = 3
 SCALE_WITHOUT_GPU = 1 / 64

@@ -171,3 +171,15 @@ def test_an_empty_run_has_a_page(host, show):
     page = show("run", "[read]\n[db]\n[discard]\n", "-i", "in.f32")
     page.press("ArrowRight", "+", "c")
     assert "check the input" in page.text("#advice")
+
+
+def test_late_batches_are_flagged_in_red(show):
+    def red_pixels(deadline):
+        page = show("run", STAGES, "--schedule=stages", f"--deadline={deadline}")
+        pixels = np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB"))
+        return (pixels == (0xD1, 0x24, 0x2F)).all(axis=2).sum(), page.text("#settings")
+
+    red, settings = red_pixels("1ms")
+    assert red > 500
+    assert "8 of 8 missed the deadline of 1 ms" in settings
+    assert red_pixels("1s")[0] == 0

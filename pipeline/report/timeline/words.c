@@ -93,6 +93,9 @@ sl_description sl_timeline_advice(const sl_timeline *t)
     const bool hidden = t->bottleneck != SL_USES_ISSUER && t->busy[t->bottleneck] >= SATURATED;
     if (!has_frames(t))
         return sl_text("No op had any frames to work on: check the input.");
+    if (t->result.missed_deadlines > 0)
+        return sl_text("Batches are late: let 'tune' look for settings that meet the deadline, or "
+                       "set 'sms' if another config is in the way.");
     if (waits_for_live_input(t))
         return sl_text("Most of the time goes on waiting for live input: speed up its sender.");
     if (t->result.batches == 1)

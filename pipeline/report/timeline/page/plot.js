@@ -62,7 +62,8 @@ function boxOf(p, mark) {
 }
 
 function opacityOf(bar) {
-  return state.node === null || bar.op.node === state.node ? 1 : FADED;
+  const picked = bar.op.node === state.node && (ofSchedules || bar.run === graphRun);
+  return state.node === null || picked ? 1 : FADED;
 }
 
 function drawMark(p, mark) {
