@@ -1,5 +1,7 @@
 """Replaying at the input's own rate, and dropping frames to keep up."""
 
+import time
+
 import numpy as np
 import pytest
 from formats import assert_same, noise, running, wait_for_size, y4m_bytes
@@ -102,6 +104,20 @@ def test_windows_and_groups_after_a_gap_are_those_of_the_whole_stream(host):
     rows = table(host.folder / "out.csv")[:-1]  # the last group is short
     assert report(host)["dropped_frames"] > 0
     assert_same(rows[:, -1], 21 * rows[:, 0] + 2 * 7 + 10)
+
+
+@pytest.mark.parametrize("schedule", ["serial", "breadth", "slots", "threads", "stages", "graph"])
+def test_a_stuck_sink_does_not_hold_up_the_sender(host, schedule):
+    host.device, count = "sim", 1 << 21  # more batches than the backlog holds
+    config = "[read]\npath = -\nformat = i32\noverrun = drop\n[window]\nsize = 3\nshape = rect\n"
+    config += "[max]\nover = frame\n[compact]\nabove = -1\n[write]\npath = -\nformat = csv\n"
+    with running(host, config, "--batch", "100", "--schedule", schedule, *REPORT) as process:
+        process.stdin.write(np.arange(count, dtype=np.int32).tobytes())
+        time.sleep(0.3)  # until all is stale
+        lines = process.communicate(timeout=60)[0].splitlines()
+    frames, values = table(lines).T
+    assert_same(values, 3 * frames + 2)
+    assert report(host)["dropped_frames"] == count - report(host)["frames_in"] > 0
 
 
 def test_the_phase_of_shift_runs_on_through_a_gap(host):

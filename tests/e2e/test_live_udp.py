@@ -1,7 +1,9 @@
 """UDP, both ways."""
 
+import fcntl
 import signal
 import socket
+import time
 
 import numpy as np
 import pytest
@@ -19,21 +21,27 @@ def receiver():
         yield ours
 
 
+def is_drained(port):
+    return udp_rows(port)[0][4].endswith(":00000000")
+
+
 def url_of(receiver):
     return "udp://{}:{}".format(*receiver.getsockname())
 
 
+@pytest.mark.parametrize("device", ["cpu", "sim"])
 @pytest.mark.parametrize("batch", ["1", "7", "1M"])
-def test_datagrams_of_any_length_come_out_in_order_with_no_wait_for_more(slipstream, batch):
+def test_datagrams_of_any_length_come_out_in_order_with_no_wait_for_more(host, batch, device):
+    host.device = device
     samples = noise(900, np.int32)
     cuts = np.sort(np.random.default_rng(1).integers(0, 900, 40))
-    with listening(slipstream, RECORD, "--batch", batch) as (process, sender, _):
+    with listening(host, RECORD, "--batch", batch) as (process, sender, _):
         for part in np.split(samples, [0, *cuts]):  # the first is empty
             sender.send(part.tobytes())
-        wait_for_size(slipstream.folder / "out.i32", samples.nbytes)
+        wait_for_size(host.folder / "out.i32", samples.nbytes)
         assert "warning" not in stop(process)
-    assert_same(np.fromfile(slipstream.folder / "out.i32", np.int32), samples)
-    assert report(slipstream)["dropped_frames"] == report(slipstream)["partial_messages"] == 0
+    assert_same(np.fromfile(host.folder / "out.i32", np.int32), samples)
+    assert report(host)["dropped_frames"] == report(host)["partial_messages"] == 0
 
 
 def test_a_datagram_that_is_not_whole_frames_shifts_nothing(host):
@@ -81,13 +89,30 @@ def test_what_the_system_loses_is_counted_and_later_numbers_stay_true(host):
         if lost == 0:
             pytest.skip("this system does not count the datagrams that it loses")
         process.send_signal(signal.SIGCONT)
-        wait_until(lambda: udp_rows(port)[0][4].endswith(":00000000"))
+        wait_until(lambda: is_drained(port))
         send()
         wait_until(lambda: out.exists() and out.read_text().endswith(f",{sent - 1000}\n"))
         assert "their sender cannot wait" in stop(process)
     frames, values = np.loadtxt(out, delimiter=",", skiprows=1).T
     assert_same(frames * 1000, values)
     assert report(host)["dropped_frames"] == 2 * lost == sent // 1000 - len(frames)
+
+
+def test_a_full_backlog_waits_and_drops_nothing(host):
+    frames = noise((17000, 2), np.int32)  # more batches than it holds, in few datagrams
+    config = "[pipeline]\nbatch = 1\n[read]\nformat = i32\nshape = 2\n[write]\npath = -\n"
+    with listening(host, config) as (process, sender, port):
+        fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, 4096)
+        for part in np.split(frames, 4):
+            wait_until(lambda: is_drained(port))
+            sender.send(part.tobytes())
+        wait_until(lambda: is_drained(port))
+        time.sleep(0.3)
+        heard = b""
+        while len(heard) < frames.nbytes:
+            heard += process.stdout.read(frames.nbytes)
+        stop(process)
+    assert heard == frames.tobytes()
 
 
 def test_a_port_in_use_fails_the_run_but_not_the_check_and_spoils_no_output(host, receiver):

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import zmq
 from formats import COPY, assert_same, noise, running, wait_for_size, wait_until
 from live import LOOPBACK, free_port, report, stop
+
+zmq = pytest.importorskip("zmq")
 
 SAMPLES = noise(30000, np.complex64)
 RECORD = "[read]\nformat = cf32\n[write]\npath = out.cf32\n"
@@ -74,12 +75,12 @@ def receive(next_message, total=SAMPLES.nbytes):
 
 
 @pytest.mark.parametrize("binds", [True, False])
-def test_pull(slipstream, peer, binds):
+def test_pull(host, peer, binds):
     push, url = peer(zmq.PUSH, binds)
-    with recording(slipstream, url, *([] if binds else ["read.bind=yes"])) as process:
+    with recording(host, url, *([] if binds else ["read.bind=yes"])) as process:
         for part in np.split(SAMPLES, [0, 1, 8, 25000]):
             push.send(part.tobytes())
-        assert "warning" not in assert_recorded(slipstream, process)
+        assert "warning" not in assert_recorded(host, process)
 
 
 def test_sub_passes_over_a_key(host, peer):
