@@ -109,8 +109,8 @@ def test_a_full_backlog_waits_and_drops_nothing(host):
         wait_until(lambda: is_drained(port))
         time.sleep(0.3)
         heard = b""
-        while len(heard) < frames.nbytes:
-            heard += process.stdout.read(frames.nbytes)
+        while len(heard) < frames.nbytes and (more := process.stdout.read(frames.nbytes)):
+            heard += more
         stop(process)
     assert heard == frames.tobytes()
 
