@@ -136,8 +136,8 @@ SL_ELEMENT float resize_pixel(const resize_plan *plan, resize_way way, resize_so
                                               : resize_block(plan, s, y, x);
     if (s.type == SL_F32 || (s.type == SL_U8 && way == RESIZE_BLEND))
         return value;
-    const float least = s.type == SL_I16 ? INT16_MIN : 0;
-    const float most = s.type == SL_U8 ? UINT8_MAX : s.type == SL_U16 ? UINT16_MAX : INT16_MAX;
+    const float least = s.type == SL_I16 ? -32768.0F : 0;
+    const float most = s.type == SL_U8 ? 255.0F : s.type == SL_U16 ? 65535.0F : 32767.0F;
     return rintf(value < least ? least : value > most ? most : value);
 }
 
