@@ -64,6 +64,7 @@ typedef struct {
     bool numbered;        /* a list with no offsets: field 0 is the frame's number, as i64 */
     int64_t most_records; /* in one frame of a list, or SL_UNBOUNDED */
     bool is_gzip;         /* a list of bare bytes, each frame a gzip member */
+    bool late;            /* a numbered list whose records may name frames of earlier batches */
 
     /* Left by `window` and `fft` for the nodes downstream; zero where they did not run. A list has
      * it if its field `index` or `x` counts those bins. */

@@ -38,6 +38,11 @@ static sl_status count_shape(sl_node *node, sl_error *err)
     if (in->fields == 0)
         return sl_refuse(err, node, "needs a list, not %s; put 'compact' before it",
                          sl_edge_describe(in).text);
+    if (in->late)
+        return sl_refuse(err, node,
+                         "cannot count this list by frame, since a record comes out after its "
+                         "frame has passed; write the list, or use 'histogram' with field = frame "
+                         "and over = all");
     node->out[0] = (sl_edge){.type = SL_I64, .rate = in->rate};
     if (in->numbered)
         node->ops = numbered_ops;

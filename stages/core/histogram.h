@@ -15,7 +15,7 @@ extern "C" {
 typedef struct {
     sl_type type;
     int64_t offset, record_bytes;
-    bool is_frame; /* the number of the record's frame */
+    bool is_frame; /* the number of the record's frame, where the record does not hold it */
 } histogram_column;
 
 typedef struct {

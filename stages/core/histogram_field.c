@@ -44,8 +44,9 @@ static bool find_column(const sl_edge *list, const char *name, histogram_column 
         found->offset += (int64_t)sl_type_bytes(found->type);
     }
     found->type = SL_I64;
-    found->is_frame = strcasecmp(name, "frame") == 0;
-    return found->is_frame;
+    found->offset = 0;
+    found->is_frame = !list->numbered;
+    return strcasecmp(name, "frame") == 0;
 }
 
 static sl_status refuse_field(const sl_node *node, const char *field, sl_error *err)
@@ -72,6 +73,10 @@ sl_status sl_histogram_field_shape(sl_node *node, sl_error *err)
                                 sl_edge_describe(in).text);
     if (!o->field || !find_column(in, o->field, &o->column))
         return refuse_field(node, o->field, err);
+    if (in->late && o->over != SL_ALL)
+        return sl_refuse_option(
+            err, node, "over",
+            "needs over = all for this list, since a record comes out after its frame has passed");
     node->ops = field_ops[o->over != 1][in->numbered || o->column.is_frame];
     return SL_OK;
 }

@@ -27,7 +27,7 @@ static inline histogram_records sl_histogram_records(const sl_work *work)
 SL_ELEMENT int64_t histogram_frame_of(const histogram_records *r, int64_t record, int64_t low,
                                       int64_t high)
 {
-    if (!r->list.offsets) { /* with a wait dropped, a record may be anything */
+    if (!r->list.offsets) { /* a late record, or any with a wait dropped, may lie outside */
         const int64_t number = count_frame_of(r->list.data, r->column.record_bytes, record);
         return sl_min(sl_max(number, r->first + low) - r->first, high);
     }

@@ -35,6 +35,7 @@ static sl_status bursts_shape(sl_node *node, sl_error *err)
                              .fields = 3,
                              .field = {{"frame", SL_I64}, {"length", SL_I64}, {"peak", in->type}},
                              .numbered = true,
+                             .late = true,
                              .most_records = 1};
     /* Looking one frame ahead leaves a step for the last batch, which ends the open burst. */
     node->step = (sl_step){.look = 2, .advance = 1, .make = 1, .pads = true};

@@ -159,6 +159,37 @@ def test_a_field_of_a_list_is_counted(slipstream, dtype, shape, batch):
         np.testing.assert_array_equal(results[2 * i + 1], outside, f"{name} over {over}")
 
 
+@pytest.mark.parametrize("batch", [1, 7, "auto"])
+def test_bursts_are_counted_over_all_though_they_come_out_late(slipstream, batch):
+    x = np.random.default_rng(1).random(200, "f4")
+    x[-9:] = 1
+    config = "[read]\n[bursts]\nabove = 0.6\ngap = 1\n" + "".join(
+        f"[{name}]\ntype = histogram\nfrom = bursts\nfield = {name}\nover = all\nrange = 0, 256\n"
+        for name in ("frame", "length")
+    )
+    ports = ["bursts", "frame", "length"]
+    bursts, *results = slipstream.compute(config, {"read": x}, ports, "--batch", batch)
+    for name, counts in zip(ports[1:], results, strict=True):
+        np.testing.assert_array_equal(counts, [np.bincount(bursts[name], minlength=256)])
+
+
+@pytest.mark.parametrize("node", ["[count]", "[histogram]\nfield = length\nover = 9"])
+def test_bursts_cannot_be_counted_by_frame(host, node):
+    refusal = host.run(f"[generate]\n[bursts]\nabove = 1\n{node}\n[discard]\n", status=2).stderr
+    assert "after its frame has passed" in refusal
+
+
+def test_an_emitted_field_may_be_unaligned_and_nan_is_outside(slipstream):
+    x = np.array([[2, 0, np.nan, np.inf, -1, 2]], "f4")
+    (slipstream.folder / "k.c").write_text(
+        "void kernel(const float *x, size_t i, sl_list *out) { sl_emit(out, i, x[i]); }\n"
+    )
+    config = "[read]\n[kernel]\nsource = k.c\nemit = at:u8, level:f64\n"
+    config += "[histogram]\nfield = level\nbins = 4\nrange = 0, 4\n"
+    counts, outside = slipstream.compute(config, {"read": x}, ["histogram", "histogram.outside"])
+    assert (counts.tolist(), outside.tolist()) == ([[1, 0, 2, 0]], [[1, 1, 1]])
+
+
 def test_the_records_of_a_counted_list_stay_on_the_device(host):
     config = FIELD.replace("[read]", "[generate]\nshape = 99\nframes = 9")
     config += "field = index\nrange = 0, 99\n[write]\npath = h.npy\n"
