@@ -40,6 +40,7 @@ static sl_status cuda_enter(sl_backend *b, sl_error *err)
 static sl_status cuda_finish(sl_backend *b, sl_error *err)
 {
     const sl_cuda *cuda = (sl_cuda *)b;
+    SL_CUDA(cudaStreamSynchronize(cudaStreamLegacy)); /* a library's set-up may have used it */
     for (int s = 0; s < cuda->stream_count; s++)
         SL_CUDA(cudaStreamSynchronize(cuda->streams[s]));
     return SL_OK;

@@ -48,6 +48,8 @@ void sl_json_set_device(json_t *object, const sl_backend *backend)
     sl_json_set_text(object, "device", backend->name);
     sl_json_set_text(object, "device_description", backend->description);
     sl_json_set_text(object, "why_no_gpu", backend->why_no_gpu[0] ? backend->why_no_gpu : NULL);
+    const int sms = backend->allotment.multiprocessors;
+    json_object_set_new(object, "sms", sms > 0 ? json_integer(sms) : json_null());
 }
 
 sl_status sl_json_write(FILE *out, json_t *root, sl_error *err)

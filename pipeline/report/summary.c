@@ -174,13 +174,11 @@ static void add_figures(json_t *root, const sl_summary *summary)
 {
     const sl_plan *plan = summary->plan;
     const sl_run_result *r = summary->result;
-    const int sms = summary->backend->allotment.multiprocessors;
     json_t *outputs = json_array();
     if (r->started)
         each_output(plan->graph, append_output, outputs);
 
     sl_json_set_device(root, summary->backend);
-    json_object_set_new(root, "sms", sms > 0 ? json_integer(sms) : json_null());
     sl_json_set_text(root, "schedule", sl_schedule_names[plan->schedule.kind]);
     sl_json_set_integer(root, "batch", plan->batch);
     sl_json_set_integer(root, "depth", plan->depth);

@@ -37,7 +37,7 @@ BESIDE_HOG = replace(
 
 def report_of(runner: Runner, program: Resident, jobs: int, *arguments: object) -> dict[str, Any]:
     frames = (
-        f"--set={'job:' if arguments else ''}generate.frames={max(1, round(jobs * runner.scale))}"
+        f"--set={'job:' if arguments else ''}generate.frames={max(8, round(jobs * runner.scale))}"
     )
     command = PROGRAM, "run", JOB, *arguments, frames, "--device", runner.device, "--report", "-"
     return dict(json.loads(program.call(*command)))

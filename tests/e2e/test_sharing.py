@@ -187,6 +187,12 @@ def test_more_multiprocessors_than_there_are_is_an_error(gpu):
     assert job["sms"] + hog["sms"] == every
 
 
+def test_check_says_what_would_be_granted(sim):
+    command = "check", JOB, "--device=sim", "--set=pipeline.sms=9"
+    assert b"on 16 multiprocessors of its own" in sim.call(*command).stdout
+    assert json.loads(sim.call(*command, "--json").stdout)["sms"] == 16
+
+
 @pytest.mark.parametrize("setting", ["sms=16", "priority=high"])
 def test_the_cpu_warns_that_it_cannot_share(host, setting):
     report, text = together(host, JOB, f"--set=pipeline.{setting}")
@@ -222,3 +228,15 @@ def test_a_trace_stacks_the_configs(slipstream):
     ops = [(e["pid"], e["name"]) for e in trace["traceEvents"] if e["ph"] == "X"]
     assert (ops.count((1, "work")), ops.count((2, "bulk"))) == (12, 4)
     assert ">hog</text>" in (slipstream.folder / "t.svg").read_text()
+
+
+def test_a_wild_address_in_one_fails_another_only_if_the_gpu_faults(slipstream, values):
+    wild = "float kernel(const float *x, size_t i) { return x[(long)(x[0] > 0) << 44]; }"
+    (slipstream.folder / "k.c").write_text(wild)
+    (slipstream.folder / "wild.ini").write_text("[read]\n[kernel]\nsource = k.c\n[discard]\n")
+    flags = "-i", "read=in.npy", "-o", "b.npy", "--batch=10"
+    wild, sums = together(slipstream, "wild.ini", "sums.ini", *flags, status=1)[0]["runs"]
+    assert "[kernel]" in wild["error"]
+    assert sums["status"] == "done" or slipstream.device.startswith("cuda")
+    kept = np.load(slipstream.folder / "b.npy")
+    assert np.array_equal(kept, np.cumsum(values)[: len(kept) if sums["error"] else None])
