@@ -256,11 +256,11 @@ def against_real_time(runner: Runner, result: Result, runs: int, checks: bool) -
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, sorted(cores)[:2])
     try:
-        on_cpu = replace(runner, device="cpu", scale=max(runner.scale, 1))
-        time_and_check(on_cpu, result, runs, checks)
+        time_and_check(replace(runner, device="cpu"), result, runs, checks)
     finally:
         os.sched_setaffinity(0, cores)
-    result.ceiling = FM_RATE
+    if runner.scale >= 1:
+        result.ceiling = FM_RATE
 
 
 ROWS = [*(row for row, _ in BESIDE_CUPY), FM_BUS, FM_CPU]
