@@ -59,6 +59,9 @@ typedef struct sl_fusion {
     void (*declare)(const sl_node *node, sl_code *code);
     void (*write)(const sl_node *node, sl_code *code);
 
+    /* An element function's: it also gets `int64_t frame`, the frame's number in the stream. */
+    bool takes_frame;
+
     /* A core's. */
     sl_rows (*rows)(const sl_node *node);
 

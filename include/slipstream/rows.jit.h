@@ -8,6 +8,7 @@
 typedef struct {
     const void *in[SL_MAX_INPUTS];
     const void *weights; /* the table of its SL_FUSE_CUT */
+    int64_t first;       /* as in sl_work */
 } sl_arrays;
 
 /* An element of one edge: number `n` of the batch, which is number `i` of `frame`. */

@@ -22,7 +22,7 @@ sl_work sl_member_work(const sl_member *member, const sl_work *work)
 
 sl_arrays sl_fused_arrays(const sl_work *work)
 {
-    sl_arrays arrays = {.weights = work->table};
+    sl_arrays arrays = {.weights = work->table, .first = work->first};
     for (int i = 0; i < work->node->inputs; i++)
         arrays.in[i] = work->in[i].data;
     return arrays;
@@ -73,8 +73,11 @@ static void list_ops(sl_fused_node *fused)
     for (int o = 0; ops[o].name; o++) {
         assert(o < 2);
         const bool computes = o == 0 || (ops[o].flags & SL_OP_FILLS);
-        fused->ops[o] = (sl_op){ops[o].name, ops[o].flags, computes ? sl_passes_run : merge_cpu,
-                                computes ? launch : merge_cuda};
+        const unsigned position =
+            computes && sl_chain_takes_frames(&fused->chain) ? SL_OP_POSITION : 0;
+        fused->ops[o] =
+            (sl_op){ops[o].name, ops[o].flags | position, computes ? sl_passes_run : merge_cpu,
+                    computes ? launch : merge_cuda};
     }
 }
 

@@ -53,6 +53,14 @@ static inline const sl_edge *sl_chain_result(const sl_chain *run)
     return &sl_member_node(sl_chain_end(run) - 1)->out[0];
 }
 
+static inline bool sl_chain_takes_frames(const sl_chain *run)
+{
+    bool takes = false;
+    for (int m = 0; m < run->count; m++)
+        takes |= sl_member_fusion(&run->members[m])->takes_frame;
+    return takes;
+}
+
 /* chains.c. Both return why the node cannot be added, as a clause, or NULL once it is. */
 const char *sl_chain_start(sl_chain *run, sl_vertex *vertex);
 const char *sl_chain_extend(sl_chain *run, sl_vertex *vertex, int input);

@@ -99,7 +99,7 @@ static void write_function(const sl_chain *run, const sl_member *member, sl_code
             "xyzw"[i]);
     if (member == run->cut && weight_type(run))
         ADD("%s y, ", weight_type(run));
-    ADD("size_t i)\n{\n");
+    ADD("%ssize_t i)\n{\n", sl_member_fusion(member)->takes_frame ? "int64_t frame, " : "");
     sl_member_fusion(member)->write(node, code);
     ADD("}\n");
 }
@@ -152,6 +152,8 @@ static void write_load(const sl_chain *run, sl_code *code)
     }
     if (weight_type(run))
         ADD("    %s sl_weight;\n", weight_type(run));
+    if (sl_chain_takes_frames(run))
+        ADD("    int64_t sl_first;\n");
     ADD("} sl_loaded;\n\nSL_ELEMENT sl_loaded sl_load(const sl_arrays *sl_a, sl_at sl_here)\n{\n");
     write_cut(run, code);
     ADD("    const sl_loaded sl_got = {\n");
@@ -166,7 +168,17 @@ static void write_load(const sl_chain *run, sl_code *code)
     }
     if (weight_type(run))
         ADD("        ((const %s *)sl_a->weights)[sl_sample.i],\n", weight_type(run));
+    if (sl_chain_takes_frames(run))
+        ADD("        sl_a->first,\n");
     ADD("    };\n    return sl_got;\n}\n");
+}
+
+static void write_frame(const sl_chain *run, const sl_member *member, sl_code *code)
+{
+    const bool uncut = run->cut && member < run->cut;
+    ADD("%s * %" PRId64 " + %s.frame, ",
+        member < sl_chain_middle(run) ? "sl_got.sl_first" : "sl_a->first",
+        uncut ? sl_member_node(run->cut)->step.advance : 1, place_of(run, member));
 }
 
 /* Member m makes sl_value_m. Those after the core load their other inputs themselves. */
@@ -186,6 +198,8 @@ static void write_calls(const sl_chain *run, const sl_member *first, const sl_me
                 write_input(m, i, "sl_here", code);
             ADD(", ");
         }
+        if (sl_member_fusion(m)->takes_frame)
+            write_frame(run, m, code);
         ADD("%s%s.i);\n", m == run->cut && weight_type(run) ? "sl_got.sl_weight, " : "",
             place_of(run, m));
     }

@@ -99,6 +99,7 @@ static int64_t in_whole_periods(const sl_plan *plan, int64_t frames)
 static int64_t first_batch(const sl_plan *plan, const inputs *in, aim wanted)
 {
     int64_t batch = sl_max(1, wanted.input_bytes / sl_max(1, in->frame_bytes));
+    batch = sl_max(batch, sl_flow_lead(plan->graph)); /* or the carry would be most of the work */
     if (plan->period / 4 <= batch)
         batch = sl_max(batch, plan->period);
     if (in->live_rate > 0)

@@ -1,4 +1,4 @@
-#include "signal/shift.h"
+#include "signal/shift.jit.h"
 
 #include "signal/samples.cuh"
 
@@ -8,10 +8,8 @@ template <typename T> static sl_status launch_shift(const sl_work *work, sl_erro
     const int64_t elements = sl_edge_elements(work->node->in[0]), first = work->first;
     return sl_launch_elements<T, sl_cf32>(
         work, err, work->steps * elements, [=] __device__(T x, int64_t i) {
-            const uint64_t phase = step * uint64_t(first + (elements == 1 ? i : i / elements));
-            sl_cf32 w;
-            sincospif(float(int32_t(phase >> 32)) * 0x1p-31F, &w.im, &w.re);
-            return shift_turn(as_complex(x), w);
+            const sl_cf32 z = as_complex(x);
+            return shift_element(z.re, z.im, step, first + (elements == 1 ? i : i / elements));
         });
 }
 

@@ -1,11 +1,13 @@
 """`shift`, `fir`, `resample`, `fm`, `channelize`, `cfar` and `bursts` against NumPy and SciPy."""
 
+import json
 from fractions import Fraction
 
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.signal import firwin, lfilter, oaconvolve, resample_poly
+from test_fusion import fused, segments
 from test_signal import Cases, samples, widened
 
 RATE = 48000  # of every input of Cases
@@ -79,6 +81,35 @@ def test_shift_turns_each_element(slipstream, batch, frames):
             turn = np.exp(2j * np.pi * by * np.arange(frames) / RATE)
             cases.expect(cases.add("shift", name, by=by), x * along_time(turn, x), np.complex64)
     cases.check(slipstream, "--batch", batch)
+
+
+@pytest.mark.parametrize("batch", [7, 1000, "auto"])
+def test_shift_knows_its_frame_anywhere_in_a_fused_run(slipstream, batch):
+    def turned(x, by, rate):
+        return x * along_time(np.exp(2j * np.pi * by * np.arange(len(x)) / rate), x)
+
+    x = samples(12, (3001, 2), np.float32)
+    nodes = """
+        [shift]
+        by = 1.1k
+        [window]
+        size = 64
+        overlap = 16
+        [cut]
+        type = shift
+        by = 70
+        [fft]
+        [bins]
+        type = shift
+        by = -30
+        [out]
+        type = sum
+        over = 3
+    """
+    got = fused(slipstream, "rate = 48k" + nodes, x, "--batch", batch)
+    spectra = np.fft.fft(turned(segments(turned(x, 1100, RATE), 64, 16), 70, 1000))
+    want = np.add.reduceat(turned(spectra, -30, 1000), np.arange(0, len(spectra), 3))
+    np.testing.assert_allclose(got, want, rtol=0, atol=1e-5 * np.abs(want).max())
 
 
 def test_shift_keeps_its_phase_over_many_frames(slipstream):
@@ -287,6 +318,29 @@ def test_the_peak_of_a_burst_is_exact(slipstream, dtype):
     assert got.tolist() == [(1, 3, top), (6, 1, 5)]
 
 
+@pytest.mark.parametrize("batch", [1, "auto"])
+def test_the_lengths_of_bursts_can_be_counted(slipstream, batch):
+    x = np.array([1, 1, 0, 1, 0, 1, 1, 0, 0, 1, 1, 1], np.uint8)
+    config = """
+        [read]
+        [bursts]
+        above = 0
+        [histogram]
+        field = length
+        over = all
+        bins = 4
+        range = 0, 4
+    """
+    [got] = slipstream.compute(config, {"read": x}, ["histogram"], "--batch", batch)
+    assert got.tolist() == [[0, 1, 2, 1]]
+
+
+def test_a_batch_is_no_shorter_than_a_long_filter(host):
+    config = "[generate]\nrate = 1k\nframes = 1G\n[fir]\ncutoff = 1\ntaps = 700001\n[discard]\n"
+    plan = json.loads(host.call("check", host.config(config), "--device", "cpu", "--json").stdout)
+    assert plan["batch"] >= 700000
+
+
 def test_a_list_of_bursts_grows_within_little_memory(slipstream):
     x = (np.arange(400000) % 40 == 0).astype(np.uint8)
     flags = ["--batch", 200000, "--depth", 1, "--memory", "2M"]
@@ -346,6 +400,8 @@ FILES = {"words.txt": "1, 2\n3 four", "empty.txt": "# none\n", "nan.txt": "1 nan
         ("to = cf32", "[cfar]\ntrain = 1\nguard = 0\npfa = 0.1", "put 'power' before it"),
         ("", "[cfar]\ntrain = 1\nguard = 0\npfa = 1", "above 0 and below 1"),
         ("shape = 2", "[bursts]\nabove = 0", "needs scalars"),
+        ("", "[bursts]\nabove = 0\n[count]", "after its frame has passed"),
+        ("", "[bursts]\nabove = 0\n[histogram]\nfield = length", "needs over = all"),
     ],
 )
 def test_what_cannot_work_is_refused_at_load(host, source, nodes, message):
