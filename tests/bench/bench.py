@@ -19,6 +19,7 @@ import emit_rows
 import fusion_rows
 import gzip_rows
 import picture_rows
+import radio_rows
 import rows as basic_rows
 import sharing_rows
 from peers import select_cupy_gpu
@@ -32,10 +33,17 @@ ROWS = [
     *emit_rows.ROWS,
     *gzip_rows.ROWS,
     *picture_rows.ROWS,
+    *radio_rows.ROWS,
     *sharing_rows.ROWS,
 ]
 # By name: the rows that measure themselves, beside another program.
-RIVALS = {**fusion_rows.RIVALS, **gzip_rows.RIVALS, **picture_rows.RIVALS, **sharing_rows.RIVALS}
+RIVALS = {
+    **fusion_rows.RIVALS,
+    **gzip_rows.RIVALS,
+    **picture_rows.RIVALS,
+    **radio_rows.RIVALS,
+    **sharing_rows.RIVALS,
+}
 
 RUNS = 3
 SCALE_WITHOUT_GPU = 1 / 64

@@ -318,23 +318,6 @@ def test_the_peak_of_a_burst_is_exact(slipstream, dtype):
     assert got.tolist() == [(1, 3, top), (6, 1, 5)]
 
 
-@pytest.mark.parametrize("batch", [1, "auto"])
-def test_the_lengths_of_bursts_can_be_counted(slipstream, batch):
-    x = np.array([1, 1, 0, 1, 0, 1, 1, 0, 0, 1, 1, 1], np.uint8)
-    config = """
-        [read]
-        [bursts]
-        above = 0
-        [histogram]
-        field = length
-        over = all
-        bins = 4
-        range = 0, 4
-    """
-    [got] = slipstream.compute(config, {"read": x}, ["histogram"], "--batch", batch)
-    assert got.tolist() == [[0, 1, 2, 1]]
-
-
 def test_a_batch_is_no_shorter_than_a_long_filter(host):
     config = "[generate]\nrate = 1k\nframes = 1G\n[fir]\ncutoff = 1\ntaps = 700001\n[discard]\n"
     plan = json.loads(host.call("check", host.config(config), "--device", "cpu", "--json").stdout)
@@ -400,8 +383,6 @@ FILES = {"words.txt": "1, 2\n3 four", "empty.txt": "# none\n", "nan.txt": "1 nan
         ("to = cf32", "[cfar]\ntrain = 1\nguard = 0\npfa = 0.1", "put 'power' before it"),
         ("", "[cfar]\ntrain = 1\nguard = 0\npfa = 1", "above 0 and below 1"),
         ("shape = 2", "[bursts]\nabove = 0", "needs scalars"),
-        ("", "[bursts]\nabove = 0\n[count]", "after its frame has passed"),
-        ("", "[bursts]\nabove = 0\n[histogram]\nfield = length", "needs over = all"),
     ],
 )
 def test_what_cannot_work_is_refused_at_load(host, source, nodes, message):

@@ -27,6 +27,8 @@ static const char *const runs[] = {
     REAL "[map]\nexpr = pow(x, 2) + sqrt(i) + fmin(x, 1) + abs(x) + max(x, M_PI)\nto = u8\n"
          "[histogram]\nover = all\n[keep]\n",
     REAL "[convert]\nto = i64\n[narrow]\ntype = convert\n[db]\n[compact]\n[keep]\n",
+    REAL "rate = 9\n[shift]\nby = 1\n[window]\nsize = 64\n[fft]\n[bins]\ntype = shift\nby = "
+         "-1\n[keep]\n",
     PAIRS("pool"),
     PAIRS("two_pass"),
     PAIRS("worst_case"),
