@@ -16,9 +16,11 @@
     X(TIFFSetWarningHandler)                                                                       \
     X(TIFFClientOpen)                                                                              \
     X(TIFFCleanup)                                                                                 \
-    X(TIFFReadDirectory) X(TIFFLastDirectory) X(TIFFCurrentDirOffset) X(TIFFSetSubDirectory)       \
-        X(TIFFGetField) X(TIFFSetField) X(TIFFIsTiled) X(TIFFScanlineSize) X(TIFFTileRowSize)      \
-            X(TIFFComputeStrip) X(TIFFComputeTile) X(TIFFReadEncodedStrip) X(TIFFReadEncodedTile)
+    X(TIFFReadDirectory)                                                                           \
+    X(TIFFLastDirectory)                                                                           \
+    X(TIFFCurrentDirOffset) X(TIFFSetSubDirectory) X(TIFFGetField) X(TIFFSetField) X(TIFFIsTiled)  \
+        X(TIFFScanlineSize) X(TIFFTileRowSize) X(TIFFComputeStrip) X(TIFFComputeTile)              \
+            X(TIFFReadEncodedStrip) X(TIFFReadEncodedTile)
 
 static struct {
     FUNCTIONS(SL_FUNCTION_POINTER)
@@ -99,6 +101,15 @@ static sl_status open_file(tiff_file *file, const sl_input *in, const char *mode
     return file->tiff ? SL_OK : damaged(in, err);
 }
 
+/* Past 4 GiB ImageJ describes only the first page, and lays the others behind it. */
+static int64_t pages_by_imagej(TIFF *tiff)
+{
+    const char *text = "";
+    lib.TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text);
+    const char *count = strstr(text, "ImageJ=") == text ? strstr(text, "\nimages=") : NULL;
+    return count ? strtoll(count + strlen("\nimages="), NULL, 10) : 0;
+}
+
 static sl_status find_pages(sl_input *in, sl_pages *pages, sl_error *err)
 {
     if (!sl_input_is_plain_file(in))
@@ -109,7 +120,7 @@ static sl_status find_pages(sl_input *in, sl_pages *pages, sl_error *err)
     tiff_file file;
     if (sl_input_require(in, 8, err) != SL_OK || open_file(&file, in, "rm", err) != SL_OK)
         return err->status;
-    const int64_t before = pages->count;
+    const int64_t before = pages->count, promised = pages_by_imagej(file.tiff);
     for (bool more = true; more;) {
         uint32_t kind = 0;
         lib.TIFFGetField(file.tiff, TIFFTAG_SUBFILETYPE, &kind);
@@ -120,6 +131,11 @@ static sl_status find_pages(sl_input *in, sl_pages *pages, sl_error *err)
             more = damaged(in, err) == SL_OK;
     }
     lib.TIFFCleanup(file.tiff);
+    if (pages->count == before + 1 && promised > 1)
+        return sl_fail(
+            err, in->node,
+            "%s is an ImageJ stack that describes only its first page; save it as BigTIFF",
+            in->name);
     if (pages->count == before)
         return sl_fail(err, in->node, "%s holds only thumbnails or masks", in->name);
     return err->status;

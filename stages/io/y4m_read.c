@@ -133,6 +133,25 @@ static size_t plane_bytes(const sl_reader *reader)
            (reader->ports > 1 ? sl_edge_bytes(&reader->out[1]) : 0);
 }
 
+/* The line that should start a frame is either damage, or the header of another video. */
+static sl_status fail_at_line(const sl_reader *reader, size_t bytes, int64_t frame, sl_error *err)
+{
+    const sl_input *in = &reader->input;
+    char line[MOST_LINE_BYTES + 1] = "";
+    memcpy(line, in->held, bytes);
+    sl_reader next = {
+        .node = reader->node, .input.name = in->name, .input.node = in->node, .ports = 1};
+    if (strstr(line, SL_Y4M_MAGIC) != line ||
+        parse_header(&next, line + strlen(SL_Y4M_MAGIC), &(sl_error){0}) != SL_OK)
+        return sl_fail(err, reader->node,
+                       "%s is damaged: frame %" PRId64 " does not start with FRAME", in->name,
+                       frame);
+    return sl_fail(err, reader->node,
+                   "frame %" PRId64 " of %s starts another video, of %s; those before it are %s",
+                   frame, in->name, sl_reader_describe(&next).text,
+                   sl_reader_describe(reader).text);
+}
+
 sl_status sl_y4m_read_frames(sl_reader *reader, sl_read *request, sl_error *err)
 {
     sl_input *in = &reader->input;
@@ -141,9 +160,7 @@ sl_status sl_y4m_read_frames(sl_reader *reader, sl_read *request, sl_error *err)
         if (hold_line(in, &line_bytes, err) != SL_OK)
             return err->status;
         if (line_bytes > 0 && strncmp((const char *)in->held, "FRAME", 5) != 0)
-            return sl_fail(err, reader->node,
-                           "%s is damaged: frame %" PRId64 " does not start with FRAME", in->name,
-                           request->first + request->got);
+            return fail_at_line(reader, line_bytes, request->first + request->got, err);
         size_t frame_bytes = line_bytes + plane_bytes(reader);
         if (line_bytes > 0 && sl_input_hold(in, frame_bytes, err) != SL_OK)
             return err->status;

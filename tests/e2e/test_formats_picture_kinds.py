@@ -207,6 +207,7 @@ BROKEN = [
     ("tif", encoded(SMOOTH, "TIFF", "CMYK"), "CMYK"),
     ("tif", tiff(noise((8, 8), "f2")), "f32 or f64"),
     ("tif", tiff(noise((8, 8)), extratags=[(274, "H", 1, 3)]), "orientation"),
+    ("tif", tiff(noise((5, 8, 8)), imagej=True, truncate=True), "ImageJ stack"),
     ("cu8", PNG, "starts as png does"),
 ]
 

@@ -188,6 +188,15 @@ def test_channels_are_lines_along_time(host):
         np.testing.assert_allclose(level, values[:, channel], atol=0.002)
 
 
+def test_dropped_frames_leave_a_gap_so_that_time_stays_true(host):
+    np.arange(1000, dtype=np.int32).tofile(host.folder / "x.i32")
+    config = "[pipeline]\nbatch = 50\ndepth = 1\n[read]\nrate = 20k\npace = yes\noverrun = drop\n"
+    done = host.run(config + "[spin]\ntime = 30ms\n[write]\n", "-i", "x.i32", "-o", "x.svg")
+    ms, level, _ = Plot(host.folder / "x.svg").line()
+    assert "dropped" in done.stderr and len(ms) < 1000
+    np.testing.assert_allclose(level, 20 * ms, atol=0.5)
+
+
 def test_coloured_rows_keep_their_colours(host):
     np.save(host.folder / "x.npy", noise((32, 64)))
     config = "[read]\n[colormap]\nrange = 0, 256\n[write]\n"

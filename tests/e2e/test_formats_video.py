@@ -121,15 +121,18 @@ def test_video_of_varying_rate_gives_each_frame_once(host):
 
 
 @needs_ffmpeg
-def test_video_that_changes_size_keeps_the_frames_before(host):
+@pytest.mark.parametrize(("rgb", "colours"), [("no", ()), ("yes", (3,))])
+def test_video_that_changes_size_keeps_the_frames_before(host, rgb, colours):
     parts = [
         ffmpeg(host, f"-f lavfi -i testsrc=size={size} -frames:v 7 -pix_fmt yuv420p -f h264 -")
         for size in ("64x48", "32x16")
     ]
     (host.folder / "in.h264").write_bytes(b"".join(parts))
-    message = copy(host, "in.h264", "out.npy", flags=["--batch", 3], status=1).stderr
+    message = copy(
+        host, "in.h264", "out.npy", f"read.rgb={rgb}", flags=["--batch", 3], status=1
+    ).stderr
     assert "frame 7 of in.h264 is [16, 32], but those before it are [48, 64]" in message
-    assert np.load(host.folder / "out.npy").shape == (7, 48, 64)
+    assert np.load(host.folder / "out.npy").shape == (7, 48, 64, *colours)
 
 
 @needs_ffmpeg
@@ -207,3 +210,10 @@ def test_a_missing_ffmpeg_is_named_and_touches_no_file(host):
     done = save(host, noise((1, 4, 4)), "old.mp4", env=env, status=1)
     assert "needs the program ffmpeg" in done.stderr
     assert (host.folder / "old.mp4").read_text() == "precious"
+
+
+def test_y4m_that_goes_on_at_another_size_names_both(host):
+    (host.folder / "x.y4m").write_bytes(y4m_bytes(noise((3, 4, 6))) + y4m_bytes(noise((2, 8, 2))))
+    words = "frame 3 of x.y4m starts another video, of u8 [8, 2]; those before it are u8 [4, 6]"
+    assert words in copy(host, "x.y4m", "y.npy", status=1).stderr
+    assert_same(np.load(host.folder / "y.npy"), noise((3, 4, 6)))

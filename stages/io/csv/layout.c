@@ -310,8 +310,9 @@ static sl_status choose_columns(const search *s)
     l->width = (int)sl_max(sl_max(s->names.used, s->cells.used), 1);
     if (!(l->order = calloc((size_t)l->width + (size_t)s->wanted.count, sizeof *l->order)))
         return sl_fail(s->err, s->reader->node, "out of memory");
-    for (; l->kept < s->wanted.count; l->kept++) {
-        if ((l->order[l->kept] = column_of(s->wanted.cell[l->kept], &s->names)) >= l->width)
+    for (l->kept = 0; l->kept < s->wanted.count; l->kept++) {
+        l->order[l->kept] = column_of(s->wanted.cell[l->kept], &s->names);
+        if (l->order[l->kept] >= l->width)
             return sl_refuse_option(s->err, s->reader->node, "columns",
                                     "there is no column %d: %s has %d, counted from 0",
                                     l->order[l->kept], s->rows->in->name, l->width);
@@ -351,9 +352,8 @@ static sl_status lay_out(search *s)
     if (find_table(s) != SL_OK)
         return s->err->status;
     if (!s->rows->has_row) {
-        if (s->header.text)
-            split(s, s->header,
-                  s->wants_names ? s->layout->delimiter : split_likeliest(s, s->header), &s->names);
+        if (s->header.text && !s->wants_names)
+            split(s, s->header, split_likeliest(s, s->header), &s->names);
         s->cells.count = s->cells.used = 0;
     } else if (s->header.text && match_header(s) != SL_OK) {
         return s->err->status;

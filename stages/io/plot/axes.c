@@ -149,7 +149,7 @@ void sl_scale_draw(FILE *svg, const sl_scale *scale, sl_box box, sl_side side, b
     static const char *const anchors[] = {"middle", "end", "start"};
     ticks t;
     find_ticks(scale, side == SL_BELOW ? 12.5 : 10, &t);
-    if (side == SL_BELOW && t.count * (t.widest + 1) * DIGIT_PIXELS > box.width)
+    if (side == SL_BELOW && t.count * (t.widest + 3) * DIGIT_PIXELS > box.width)
         find_ticks(scale, 5, &t);
     fprintf(svg, "<g class=\"%s\" text-anchor=\"%s\">\n", classes[side], anchors[side]);
     for (int i = 0; i < t.count; i++) {

@@ -131,6 +131,13 @@ void sl_grid_add(sl_grid *grid, const void *frames, int64_t count)
     }
 }
 
+void sl_grid_skip_to(sl_grid *grid, int64_t frame)
+{
+    while (grid->rows * grid->down < frame)
+        open_row(grid);
+    grid->frames = sl_max(grid->frames, frame);
+}
+
 sl_extremes sl_grid_extremes(const sl_grid *grid)
 {
     sl_extremes all = NOTHING;

@@ -6,7 +6,7 @@
 
 enum { SL_GRID_ROWS = 1024, SL_GRID_COLUMNS = 1200 };
 
-/* The extremes of the values in a cell. `low` is above `high` if all were NaN. */
+/* The extremes of the values in a cell. `low` is above `high` if all were NaN, or dropped. */
 typedef struct {
     double low, high;
 } sl_extremes;
@@ -28,6 +28,8 @@ typedef struct {
 /* Once the first four members are set. False if out of memory. */
 bool sl_grid_start(sl_grid *grid);
 void sl_grid_add(sl_grid *grid, const void *frames, int64_t count);
+/* Leaves a gap for the frames up to `frame`, which were dropped. */
+void sl_grid_skip_to(sl_grid *grid, int64_t frame);
 void sl_grid_release(sl_grid *grid);
 
 static inline sl_extremes *sl_grid_cell(const sl_grid *grid, int row, int column)

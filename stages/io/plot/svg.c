@@ -52,7 +52,9 @@ static sl_status plot_open(sl_writer *writer, sl_error *err)
 static sl_status plot_write(sl_writer *writer, const sl_work *work, sl_error *err)
 {
     (void)err;
-    sl_grid_add(&((plot_writer *)writer->state)->grid, work->in[0].data, work->in[0].frames);
+    sl_grid *grid = &((plot_writer *)writer->state)->grid;
+    sl_grid_skip_to(grid, work->first);
+    sl_grid_add(grid, work->in[0].data, work->in[0].frames);
     return SL_OK;
 }
 

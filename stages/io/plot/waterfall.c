@@ -82,7 +82,7 @@ static bool fit_colours(sl_plot *plot)
 static void paint(const sl_plot *plot, double value, uint8_t *pixel)
 {
     if (plot->grid->is_coloured) {
-        const int64_t rgb = (int64_t)value;
+        const int64_t rgb = (int64_t)fmax(value, 0);
         memcpy(pixel, (uint8_t[]){(uint8_t)(rgb >> 16), (uint8_t)(rgb >> 8), (uint8_t)rgb}, 3);
         return;
     }
