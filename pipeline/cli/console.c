@@ -29,7 +29,8 @@ static struct sigaction crash_actions[NSIG];
 /* Outside a user's code, the signal has its usual effect. */
 static void on_crash(int number, siginfo_t *cause, void *context)
 {
-    (void)context;
+    /* A sanitizer blocks every signal in a handler, and a jump out of it would leave them so. */
+    pthread_sigmask(SIG_SETMASK, &((const ucontext_t *)context)->uc_sigmask, NULL);
     const bool sent = cause->si_code <= 0; /* otherwise the instruction is tried again */
     if (!sent)
         sl_code_escape(number);

@@ -234,7 +234,7 @@ def test_a_wild_address_in_one_fails_another_only_if_the_gpu_faults(slipstream, 
     wild = "float kernel(const float *x, size_t i) { return x[(long)(x[0] > 0) << 44]; }"
     (slipstream.folder / "k.c").write_text(wild)
     (slipstream.folder / "wild.ini").write_text("[read]\n[kernel]\nsource = k.c\n[discard]\n")
-    flags = "-i", "read=in.npy", "-o", "b.npy", "--batch=10"
+    flags = "-i", "read=in.npy", "-o", "b.npy", "--set=sums:pipeline.batch=10"
     wild, sums = together(slipstream, "wild.ini", "sums.ini", *flags, status=1)[0]["runs"]
     assert "[kernel]" in wild["error"]
     assert sums["status"] == "done" or slipstream.device.startswith("cuda")
