@@ -7,7 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 LAYERS = [
-    *("cli", "api", "report", "measure", "run", "plan", "fuse"),
+    *("cli", "api", "report", "measure", "run", "plan", "loop", "fuse"),
     *("graph", "config", "jit", "backend", "base"),
 ]
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)')

@@ -44,12 +44,15 @@
     /* Pictures */              \
     X(sl_stage_colormap)        \
     X(sl_stage_diff)            \
+    X(sl_stage_convolve)        \
     X(sl_stage_gray)            \
     X(sl_stage_equalize)        \
     X(sl_stage_clahe)           \
     X(sl_stage_resize)          \
     /* Compression */           \
     X(sl_stage_gzip)            \
+    /* Iteration */             \
+    X(sl_stage_loop)            \
     /* The user's own code */   \
     X(sl_stage_map)             \
     X(sl_stage_kernel)          \

@@ -68,6 +68,13 @@ typedef struct SL_ALIGNED(8) {
 #define SL_MAX_INPUTS 8
 #define SL_MAX_OUTPUTS 4
 
+#define SL_MAX_DOUBTS 2
+
+/* Frames whose result is written, but deserves a warning. */
+typedef struct {
+    unsigned long long frames, word; /* how many, and the largest sl_fault_word */
+} sl_doubts;
+
 /* What an op tells the host. It lies in the memory that the op runs in. */
 typedef struct {
     int64_t records;          /* SL_OP_COUNTS: in this batch's list, whether they fit or not */
@@ -75,12 +82,24 @@ typedef struct {
     /* Of a node with a pool. */
     int64_t pool_bytes; /* that it would have used; the pool grows to that for later batches */
     int64_t again;      /* frames that this op computed a second time */
+    sl_doubts doubts[SL_MAX_DOUBTS]; /* SL_OP_CHECKS: the op clears them for each batch */
+    int64_t turns;                   /* that a loop took in this call, for the clock of `sim` */
 } sl_outcome;
 
 /* `frame` counts from the op's first; `fault` indexes the stage's `faults`. Earlier is larger. */
 SL_ELEMENT unsigned long long sl_fault_word(int64_t frame, int fault)
 {
     return ~((unsigned long long)frame << 8 | (unsigned)fault);
+}
+
+SL_ELEMENT int64_t sl_fault_frame(unsigned long long word)
+{
+    return (int64_t)(~word >> 8);
+}
+
+SL_ELEMENT int sl_fault_number(unsigned long long word)
+{
+    return (int)(~word & 255);
 }
 
 SL_ELEMENT int64_t sl_min(int64_t a, int64_t b)

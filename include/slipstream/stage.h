@@ -105,6 +105,9 @@ bool sl_option_given(const sl_node *node, const char *key);
 /* Where `key` was set, or else where the node starts. */
 sl_place sl_option_place(const sl_node *node, const char *key);
 
+/* The file that the option `key` names, relative to the config. From malloc, or NULL. */
+char *sl_option_path(const sl_node *node, const char *key);
+
 /* Both are from malloc. The text has no byte-order mark, and its lines end in '\n'. */
 typedef struct {
     char *path, *text;
@@ -124,6 +127,15 @@ static inline void sl_fault(sl_outcome *outcome, int64_t frame, int fault)
 {
     if (sl_fault_word(frame, fault) > outcome->fault)
         outcome->fault = sl_fault_word(frame, fault);
+}
+
+/* Likewise sl_device_doubt. `doubt` indexes the stage's `doubts`. */
+static inline void sl_doubt(sl_outcome *outcome, int64_t frame, int doubt)
+{
+    sl_doubts *doubts = &outcome->doubts[doubt];
+    doubts->frames++;
+    if (sl_fault_word(frame, doubt) > doubts->word)
+        doubts->word = sl_fault_word(frame, doubt);
 }
 
 typedef struct {
@@ -158,6 +170,8 @@ typedef struct {
                         SL_ALL, 0 unless the op is SL_OP_STATE */
     bool starts;     /* the first step is the first of the stream */
     bool last;       /* no frames follow: a reduction's open group is finished, however short */
+    bool resumes;    /* SL_OP_REPEATS: this is not its first call for the batch */
+    bool warms_up;   /* the clock has not started, and nothing will use the outputs */
 
     /* NULL, unless the batch holds several whole streams and the stage `takes_cuts`. Then the step
      * or group that makes frame k runs from cuts[k] to cuts[k + 1] in in[0]. */
@@ -185,6 +199,9 @@ enum {
     SL_OP_COUNTS = 1 << 3,
     /* Follows SL_OP_COUNTS, and runs only if the records did not fit, with room for all of them. */
     SL_OP_FILLS = 1 << 4,
+    /* With SL_OP_POSITION and SL_OP_CHECKS: is called again for as long as it leaves
+     * outcome->records above 0. Another op of the node must follow it, and waits for that. */
+    SL_OP_REPEATS = 1 << 5,
 };
 
 /* A node's ops run in order within a batch. Each may read all inputs and write all outputs. */
@@ -266,7 +283,12 @@ struct sl_node {
     struct {
         double seconds; /* 0: the time for a batch follows from the bytes that it moves */
         int64_t blocks; /* 0: enough to fill the device */
-    } cost;             /* for `sim` */
+        struct {
+            int kernels;
+            double seconds;
+            size_t frame_bytes;
+        } turn; /* a loop's, for each of outcome->turns */
+    } cost;     /* for `sim` */
 
     /* The engine's. */
     const sl_place *place;
@@ -314,7 +336,7 @@ typedef struct {
     bool optional; /* of an input */
 } sl_port;
 
-typedef enum { SL_TRANSFORM, SL_SOURCE, SL_SINK } sl_role;
+typedef enum { SL_TRANSFORM, SL_SOURCE, SL_SINK, SL_LOOP /* see body.h */ } sl_role;
 
 typedef struct sl_stage {
     const char *name;
@@ -339,8 +361,9 @@ typedef struct sl_stage {
     /* A transform has ops. So has a seekable source that can compute its frames where they are
      * needed: `first` is then its position, and `read` serves only for preloading. */
     const sl_op *ops;
-    const struct sl_fusion *fusion; /* optional: see fusion.h. With it, `ops` may be NULL */
-    const char *const *faults;      /* what each number given to sl_fault means */
+    const struct sl_fusion *fusion;    /* optional: see fusion.h. With it, `ops` may be NULL */
+    const char *const *faults;         /* what each number given to sl_fault means */
+    const char *doubts[SL_MAX_DOUBTS]; /* and to sl_doubt, as what follows "3 frames" */
     /* Optional. Once the node is placed: compiles its code (see code.h), and may change `ops`. */
     sl_status (*compile)(sl_node *node, bool on_gpu, sl_error *err);
     /* Optional. The scratch for batches of up to `most_steps`; SIZE_MAX if that overflows. */

@@ -28,6 +28,12 @@ static __device__ inline void sl_device_fault(sl_outcome *outcome, int64_t frame
     atomicMax(&outcome->fault, sl_fault_word(frame, fault));
 }
 
+static __device__ inline void sl_device_doubt(sl_outcome *outcome, int64_t frame, int doubt)
+{
+    atomicAdd(&outcome->doubts[doubt].frames, 1);
+    atomicMax(&outcome->doubts[doubt].word, sl_fault_word(frame, doubt));
+}
+
 // What a kernel asks for. It may get fewer blocks than tiles, so it strides by gridDim.x.
 struct sl_grid {
     int64_t tiles; // pieces of work, each for one block; with none, nothing is launched

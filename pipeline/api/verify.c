@@ -1,6 +1,7 @@
 #include "api/verify.h"
 
 #include "api/comparison.h"
+#include "graph/body.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -70,8 +71,7 @@ static sl_status add_twin(sl_verification *v, int node, sl_error *err)
     sl_graph *graph = v->pipeline->graph;
     const sl_vertex *vertex = graph->vertices[node];
     const int twin = graph->count;
-    SL_TRY(sl_graph_add(graph, vertex->node.stage, vertex->section, vertex->from,
-                        vertex->node.inputs, err));
+    SL_TRY(sl_graph_add_twin(graph, node, err));
     graph->vertices[twin]->on_cpu = true;
     graph->vertices[twin]->stream = NULL;
     for (int port = 0; port < vertex->node.outputs; port++) {
@@ -87,11 +87,33 @@ static sl_status add_twin(sl_verification *v, int node, sl_error *err)
     return SL_OK;
 }
 
+/* A loop is compared whole, after many turns. So that the nodes of its body are also compared one
+ * by one, they are added once more, outside it, to take its first turn. */
+static sl_status add_first_turn(sl_graph *graph, const sl_vertex *loop, sl_error *err)
+{
+    const int inlets = loop->node.inputs, first = graph->count;
+    SL_FOR_MEMBERS (n, loop) {
+        const sl_vertex *member = loop->body->vertices[n];
+        sl_link from[SL_MAX_INPUTS];
+        for (int i = 0; i < member->node.inputs; i++) {
+            const sl_link link = member->from[i];
+            from[i] = link.node < inlets ? loop->from[link.node]
+                                         : (sl_link){first + link.node - inlets, link.port};
+        }
+        SL_TRY(sl_graph_add(graph, member->node.stage, member->section, from, member->node.inputs,
+                            err));
+    }
+    return SL_OK;
+}
+
 static sl_status add_twins(sl_verification *v, sl_error *err)
 {
     sl_graph *graph = v->pipeline->graph;
+    for (int node = 0; node < graph->count; node++)
+        if (graph->vertices[node]->body && !graph->vertices[node]->on_cpu)
+            SL_TRY(add_first_turn(graph, graph->vertices[node], err));
     const int nodes = graph->count;
-    v->verdicts = calloc((size_t)nodes, sizeof *v->verdicts);
+    v->verdicts = calloc((unsigned)nodes, sizeof *v->verdicts);
     if (!v->verdicts)
         return sl_out_of_memory(err);
     for (int node = 0; node < nodes; node++) {

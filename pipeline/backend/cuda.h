@@ -42,4 +42,14 @@ sl_status sl_cuda_capture_end(sl_backend *b, sl_stream *stream, sl_recording **r
 sl_status sl_cuda_replay(sl_backend *b, sl_stream *stream, sl_recording *recording, sl_error *err);
 void sl_cuda_recording_destroy(sl_backend *b, sl_recording *recording);
 
+/* A graph of one node, which repeats `body` until a kernel in it sets `condition` to 0. */
+typedef struct {
+    cudaGraph_t graph, body;
+    cudaGraphConditionalHandle condition;
+} sl_cuda_while;
+
+/* Destroy it after a failure too. */
+sl_status sl_cuda_while_create(sl_cuda_while *loop, sl_error *err);
+void sl_cuda_while_destroy(sl_cuda_while *loop);
+
 #endif

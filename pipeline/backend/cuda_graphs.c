@@ -21,7 +21,7 @@ struct sl_capture {
     node_set tails[]; /* of each step that is closed */
 };
 
-/* CUDA 13 added an argument for edge data to these two calls. */
+/* CUDA 13 added an argument for edge data to three of the calls below. */
 #if CUDART_VERSION >= 13000
 #define NO_EDGE_DATA NULL,
 #else
@@ -126,6 +126,30 @@ void sl_cuda_recording_destroy(sl_backend *b, sl_recording *recording)
 {
     (void)b;
     cudaGraphExecDestroy((cudaGraphExec_t)recording);
+}
+
+sl_status sl_cuda_while_create(sl_cuda_while *loop, sl_error *err)
+{
+    *loop = (sl_cuda_while){0};
+    SL_CUDA(cudaGraphCreate(&loop->graph, 0));
+    SL_CUDA(cudaGraphConditionalHandleCreate(&loop->condition, loop->graph, 1,
+                                             cudaGraphCondAssignDefault));
+    struct cudaGraphNodeParams params;
+    memset(&params, 0, sizeof params); /* all of its union must be zero */
+    params.type = cudaGraphNodeTypeConditional;
+    params.conditional.handle = loop->condition;
+    params.conditional.type = cudaGraphCondTypeWhile;
+    params.conditional.size = 1;
+    cudaGraphNode_t node;
+    SL_CUDA(cudaGraphAddNode(&node, loop->graph, NULL, NO_EDGE_DATA 0, &params));
+    loop->body = params.conditional.phGraph_out[0];
+    return SL_OK;
+}
+
+void sl_cuda_while_destroy(sl_cuda_while *loop)
+{
+    if (loop->graph)
+        cudaGraphDestroy(loop->graph);
 }
 
 #endif

@@ -303,11 +303,34 @@ static double next_arrival(const sl_machine *m)
     return next;
 }
 
+/* A loop is performed early, since only then is it known how many turns it takes. Returns whether
+ * the activity has thereby got more to do. */
+static bool add_turns(const sl_machine *m, sl_activity *a)
+{
+    const sl_item *item = a->stream ? a->stream->head : NULL;
+    const sl_work *work = item && item->kind == SL_ITEM_TASK ? &item->task.work : NULL;
+    if (a->performed || !work || work->node->cost.turn.kernels == 0 ||
+        !(item->task.op->flags & SL_OP_CHECKS))
+        return false;
+    sl_item_perform(item);
+    const sl_model *model = sl_machine_model(m);
+    const double kernel_us = item->task.op->flags & SL_OP_REPEATS
+                                 ? fmax(model->kernel_us, model->launch_us)
+                                 : model->replayed_kernel_us;
+    const double turns = (double)work->outcome->turns;
+    a->seconds =
+        turns * (work->node->cost.turn.kernels * kernel_us * US + work->node->cost.turn.seconds);
+    a->bytes = turns * (double)work->steps * (double)work->node->cost.turn.frame_bytes;
+    a->performed = true;
+    return turns > 0;
+}
+
 /* An item takes effect as it ends. */
 static void finish(sl_machine *m, const sl_activity *a, double time)
 {
     if (a->stream) {
-        sl_item_perform(a->stream->head);
+        if (!a->performed)
+            sl_item_perform(a->stream->head);
         sl_stream_end_work(&m->queues, a->stream);
         a->stream->past.ended = time;
         a->stream->past.engine = a->uses;
@@ -349,7 +372,8 @@ bool sl_machine_step(sl_machine *m, double until)
             a.seconds = changes ? 0 : a.seconds - (a.stalled ? 0 : next - m->now);
         else if (a.bytes > 0 && !a.stalled)
             a.bytes = changes ? 0 : a.bytes - (next - m->now) * rate_of(&a, share);
-        if (changes && !a.stalled && a.bytes <= 0 && sl_ticket_is_done(a.blocked))
+        if (changes && !a.stalled && a.bytes <= 0 && sl_ticket_is_done(a.blocked) &&
+            !add_turns(m, &a))
             finish(m, &a, next);
         else
             m->running[kept++] = a;

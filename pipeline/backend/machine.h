@@ -41,6 +41,7 @@ typedef struct {
     sl_job *job;
     sl_pool *pool;
     sl_ticket blocked; /* the job lasts at least until this is done */
+    bool performed;    /* a loop was, and now the time of its turns is passing */
 
     /* Of a kernel on a machine with neighbours, which must win its blocks for each wave. */
     bool stalled;

@@ -129,10 +129,20 @@ static bool try_run(const fuser *f, int n)
     return false;
 }
 
+/* A loop's body is a graph of its own, which runs where the loop does. */
+static sl_status fuse_body(const fuser *f, const sl_vertex *loop, sl_error *err)
+{
+    for (int n = 0; n < loop->body->count; n++)
+        loop->body->vertices[n]->on_cpu = loop->on_cpu;
+    return sl_fuse(loop->body, f->target, f->fuse, err);
+}
+
 static sl_status settle_node(const fuser *f, int n, sl_error *err)
 {
     sl_vertex *vertex = f->graph->vertices[n];
     const sl_stage *stage = vertex->node.stage;
+    if (vertex->body)
+        SL_TRY(fuse_body(f, vertex, err));
     if (f->fuse && try_run(f, n))
         return SL_OK;
     if (stage->fusion && !vertex->node.ops) {

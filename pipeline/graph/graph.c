@@ -1,5 +1,6 @@
 #include "graph/graph.h"
 
+#include "graph/body.h"
 #include "graph/files.h"
 #include "graph/outline.h"
 #include "graph/streams.h"
@@ -7,6 +8,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 /* Names ignore letter case, so all the nodes of one stream get its first spelling. */
@@ -36,6 +38,8 @@ static sl_status append(sl_graph *graph, sl_vertex *vertex, sl_error *err)
         return err->status;
     for (int i = 0; i < vertex->node.inputs; i++)
         vertices[vertex->from[i].node]->used[vertex->from[i].port] = true;
+    if (vertex->body)
+        SL_TRY(sl_body_shape(vertex, graph, err));
     return sl_vertex_shape(vertex, graph, err);
 }
 
@@ -95,11 +99,24 @@ static sl_status check_sources(const sl_graph *graph, sl_error *err)
     return SL_OK;
 }
 
+static const sl_node *node_with_code(const sl_vertex *vertex)
+{
+    for (int n = 0; vertex->body && n < vertex->body->count; n++)
+        if (vertex->body->vertices[n]->node.stage->runs_code)
+            return &vertex->body->vertices[n]->node;
+    return vertex->node.stage->runs_code ? &vertex->node : NULL;
+}
+
+bool sl_vertex_runs_code(const sl_vertex *vertex)
+{
+    return node_with_code(vertex) != NULL;
+}
+
 static sl_status refuse_code(const sl_outline *outline, sl_error *err)
 {
     for (int n = 0; n < outline->count; n++) {
-        const sl_node *node = &outline->vertices[outline->order[n]]->node;
-        if (node->stage->runs_code)
+        const sl_node *node = node_with_code(outline->vertices[outline->order[n]]);
+        if (node)
             return sl_refuse(err, node, "'%s' runs code from the config, which --no-code forbids",
                              node->stage->name);
     }
@@ -161,6 +178,20 @@ sl_status sl_graph_add(sl_graph *graph, const sl_stage *stage, const sl_section 
     for (int i = 0; i < inputs; i++)
         vertex->from[i] = from[i];
     return append(graph, vertex, err);
+}
+
+sl_status sl_graph_add_twin(sl_graph *graph, int original, sl_error *err)
+{
+    const sl_vertex *model = graph->vertices[original];
+    sl_vertex *twin;
+    SL_TRY(sl_vertex_create(model->node.stage, model->section, &twin, err));
+    twin->node.inputs = model->node.inputs;
+    memcpy(twin->from, model->from, sizeof twin->from);
+    if (model->body && sl_body_copy(twin, model, err) != SL_OK) {
+        sl_vertex_destroy(twin);
+        return err->status;
+    }
+    return append(graph, twin, err);
 }
 
 sl_description sl_graph_edge_name(const sl_graph *graph, sl_link link)

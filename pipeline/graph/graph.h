@@ -34,12 +34,14 @@ typedef struct sl_vertex {
     struct sl_vertex *members, *next_member;
     sl_description why_unfused; /* with its reader; empty if its stage never fuses */
 
+    struct sl_graph *body; /* a loop's, which it owns: see body.h */
+
     bool endless;           /* every source upstream repeats forever */
     bool shaped;            /* `shape` was called, so `destroy` must be */
     struct sl_files *files; /* the graph's */
 } sl_vertex;
 
-typedef struct {
+typedef struct sl_graph {
     sl_vertex **vertices; /* sources first; each after those that it reads; else as typed */
     int count;
     const sl_client *client;
@@ -64,6 +66,9 @@ void sl_graph_destroy(sl_graph *graph);
 sl_status sl_graph_add(sl_graph *graph, const sl_stage *stage, const sl_section *section,
                        const sl_link *from, int inputs, sl_error *err);
 
+/* Likewise a second node that does what node `original` does, from the same inputs. */
+sl_status sl_graph_add_twin(sl_graph *graph, int original, sl_error *err);
+
 /* Refuses `path`, which `flag` will write, if a node reads or writes the same file. */
 sl_status sl_graph_check_output(const sl_graph *graph, const char *flag, const char *path,
                                 sl_error *err);
@@ -76,6 +81,15 @@ static inline const sl_edge *sl_graph_edge(const sl_graph *graph, sl_link link)
 {
     return &graph->vertices[link.node]->node.out[link.port];
 }
+
+/* A loop's outcome is followed by one for each node of its body, at that node's number. */
+static inline int sl_vertex_outcomes(const sl_vertex *vertex)
+{
+    return vertex->body ? vertex->body->count : 1;
+}
+
+/* Is it, or any node of its body, code that the config supplies? */
+bool sl_vertex_runs_code(const sl_vertex *vertex);
 
 /* How many streams the graph is run over. */
 static inline int64_t sl_graph_files(const sl_graph *graph)

@@ -5,17 +5,17 @@
 
 #include <string.h>
 
-static sl_status refuse_node(const sl_outline *outline, const sl_node *reader, sl_span text,
-                             sl_error *err)
+static sl_status refuse_node(const sl_outline *outline, const sl_node *reader, const char *key,
+                             sl_span text, sl_error *err)
 {
     const char *dot = memrchr(text.begin, '.', sl_span_bytes(text));
     const sl_span name = {text.begin, dot ? dot : text.end};
-    return sl_refuse_option(err, reader, "from", "unknown node '%.*s'%s", sl_span_shown(text),
+    return sl_refuse_option(err, reader, key, "unknown node '%.*s'%s", sl_span_shown(text),
                             text.begin, sl_config_suggest_node(outline->config, name).text);
 }
 
-static sl_status find_port(const sl_node *reader, const sl_node *maker, sl_span name, int *port,
-                           sl_error *err)
+static sl_status find_port(const sl_node *reader, const char *key, const sl_node *maker,
+                           sl_span name, int *port, sl_error *err)
 {
     const char *names[SL_MAX_OUTPUTS + 1] = {0};
     for (int p = 0; maker->stage->outputs && maker->stage->outputs[p].name; p++)
@@ -23,10 +23,26 @@ static sl_status find_port(const sl_node *reader, const sl_node *maker, sl_span 
     *port = sl_name_index(name, names);
     if (*port >= 0)
         return SL_OK;
-    return sl_refuse_option(err, reader, "from", "'%s' has no port '%.*s'%s", maker->name,
-                            sl_span_shown(name), name.begin,
-                            names[0] ? sl_suggest(name, names).text
-                                     : "; its one output goes by the node's name alone");
+    return sl_refuse_option(
+        err, reader, key, "'%s' has no port '%.*s'%s", maker->name, sl_span_shown(name), name.begin,
+        names[0] ? sl_suggest(name, names).text : "; its one output goes by the node's name alone");
+}
+
+sl_status sl_outline_find(const sl_outline *outline, const sl_node *reader, const char *key,
+                          sl_span text, sl_link *link, sl_error *err)
+{
+    sl_span port;
+    *link = (sl_link){.node = sl_config_find_port(outline->config, text, &port)};
+    if (link->node < 0)
+        return refuse_node(outline, reader, key, text, err);
+    if (!outline->vertices[link->node])
+        return sl_refuse_option(err, reader, key, "'%.*s' is in the body of another loop",
+                                sl_span_shown(text), text.begin);
+    const sl_node *maker = &outline->vertices[link->node]->node;
+    if (maker->stage->role == SL_SINK)
+        return sl_refuse_option(err, reader, key, "'%s' is a sink, so it has no output to take",
+                                maker->name);
+    return port.begin ? find_port(reader, key, maker, port, &link->port, err) : SL_OK;
 }
 
 static sl_status link_one(const sl_outline *outline, const sl_node *reader, sl_span text,
@@ -36,15 +52,7 @@ static sl_status link_one(const sl_outline *outline, const sl_node *reader, sl_s
         return sl_refuse_option(
             err, reader, "from",
             "'from' lacks a name; write it as 'from = a' or 'from = a, b.port'");
-    sl_span port;
-    *link = (sl_link){.node = sl_config_find_port(outline->config, text, &port)};
-    if (link->node < 0)
-        return refuse_node(outline, reader, text, err);
-    const sl_node *maker = &outline->vertices[link->node]->node;
-    if (maker->stage->role == SL_SINK)
-        return sl_refuse_option(err, reader, "from", "'%s' is a sink, so it has no output to take",
-                                maker->name);
-    return port.begin ? find_port(reader, maker, port, &link->port, err) : SL_OK;
+    return sl_outline_find(outline, reader, "from", text, link, err);
 }
 
 /* A node's name may hold commas, so the text is a list only if it is not one node or port. */

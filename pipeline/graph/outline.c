@@ -3,6 +3,7 @@
 #include "config/names.h"
 #include "graph/vertex.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -45,6 +46,16 @@ static sl_status make_vertex(const sl_section *section, const sl_stage *const *s
     return refuse_stage(section, stages, err);
 }
 
+/* Nothing outside a loop can read its port 0. */
+static sl_description first_edge_name(const sl_node *node)
+{
+    const bool loops = node->stage->role == SL_LOOP;
+    sl_description name;
+    snprintf(name.text, sizeof name.text, "%s%s%s", node->name, loops ? "." : "",
+             loops ? node->stage->outputs[1].name : "");
+    return name;
+}
+
 static sl_status check_all_used(const sl_outline *outline, sl_error *err)
 {
     bool used[SL_MAX_NODES + 1] = {0};
@@ -59,7 +70,7 @@ static sl_status check_all_used(const sl_outline *outline, sl_error *err)
             return sl_refuse(err, &vertex->node,
                              "nothing uses its output; name it in a 'from', write it with "
                              "-o %s=PATH, or remove it",
-                             vertex->node.name);
+                             first_edge_name(&vertex->node).text);
     }
     return SL_OK;
 }
@@ -82,8 +93,9 @@ sl_status sl_outline_create(const sl_config *config, const sl_stage *const *stag
     if (outline->count == 0)
         return sl_error_at(err, SL_REFUSED, &(sl_place){.file = config->file}, NULL,
                            "there are no nodes; a pipeline needs a source and a sink");
-    if (sl_outline_link(outline, err) != SL_OK || sl_outline_sort(outline, err) != SL_OK)
-        return err->status;
+    SL_TRY(sl_outline_link(outline, err));
+    SL_TRY(sl_outline_sort(outline, err));
+    SL_TRY(sl_outline_gather_loops(outline, err));
     return check_all_used(outline, err);
 }
 

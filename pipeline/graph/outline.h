@@ -16,8 +16,13 @@ sl_status sl_outline_create(const sl_config *config, const sl_stage *const *stag
                             sl_outline *outline, sl_error *err);
 void sl_outline_destroy(sl_outline *outline);
 
-/* The two steps that follow the making of the vertices. */
+/* The steps that follow the making of the vertices. The last takes the body of each loop out. */
 sl_status sl_outline_link(sl_outline *outline, sl_error *err);
 sl_status sl_outline_sort(sl_outline *outline, sl_error *err);
+sl_status sl_outline_gather_loops(sl_outline *outline, sl_error *err);
+
+/* The edge that `text`, in the option `key` of `reader`, names. */
+sl_status sl_outline_find(const sl_outline *outline, const sl_node *reader, const char *key,
+                          sl_span text, sl_link *link, sl_error *err);
 
 #endif

@@ -75,6 +75,7 @@ void sl_vertex_destroy(sl_vertex *vertex)
         next = member->next_member;
         sl_vertex_destroy(member);
     }
+    sl_graph_destroy(vertex->body);
     free(vertex->node.table);
     free(vertex->node.options);
     free(vertex);

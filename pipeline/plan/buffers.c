@@ -152,10 +152,10 @@ static void add_workings(sl_plan *plan, int n)
     if (node->table)
         p->table = add(plan, SL_BUFFER_TABLE, owner, memory, node->table_bytes);
     if (flags & (SL_OP_COUNTS | SL_OP_CHECKS)) {
-        p->outcome[p->side] = add(plan, SL_BUFFER_OUTCOME, owner, memory, sizeof(sl_outcome));
+        const size_t bytes = sl_vertex_outcomes(plan->graph->vertices[n]) * sizeof(sl_outcome);
+        p->outcome[p->side] = add(plan, SL_BUFFER_OUTCOME, owner, memory, bytes);
         if (p->side == SL_DEVICE)
-            p->outcome[SL_HOST] =
-                add(plan, SL_BUFFER_OUTCOME, owner, SL_PINNED, sizeof(sl_outcome));
+            p->outcome[SL_HOST] = add(plan, SL_BUFFER_OUTCOME, owner, SL_PINNED, bytes);
     }
 }
 

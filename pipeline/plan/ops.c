@@ -98,6 +98,8 @@ static void add_computing(const lister *l, int n)
 
         const bool told_total = (spec->flags & SL_OP_STATE) && node->step.group == SL_ALL;
         op->varies |= told_total || (spec->flags & (SL_OP_POSITION | SL_OP_FILLS));
+        if (spec > node->ops && (spec[-1].flags & SL_OP_REPEATS))
+            op->sized_by = plan->op_count - 2;
         if (spec->flags & SL_OP_COUNTS)
             l->counter[n] = plan->op_count - 1;
         if (spec->flags & SL_OP_FILLS) {

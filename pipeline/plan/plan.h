@@ -148,7 +148,7 @@ void sl_plan_destroy(sl_plan *plan);
 static inline bool sl_node_computes(const sl_node *node)
 {
     if (node->stage->role != SL_SOURCE)
-        return node->stage->role == SL_TRANSFORM;
+        return node->stage->role != SL_SINK;
     return node->ops && node->source.preload == SL_PRELOAD_NO && node->source.repeat == 1;
 }
 

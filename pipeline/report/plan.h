@@ -8,6 +8,8 @@
 
 /* Waits are numbered from 1. */
 void sl_plan_write_text(FILE *out, const sl_plan *plan, const sl_backend *backend);
+/* The part of that on the bodies of loops. */
+void sl_plan_write_loops(FILE *out, const sl_graph *graph);
 /* The code that was generated for its nodes. */
 void sl_plan_write_source(FILE *out, const sl_plan *plan);
 void sl_plan_write_dot(FILE *out, const sl_plan *plan);

@@ -1,5 +1,6 @@
 #include "report/plan.h"
 
+#include "graph/body.h"
 #include "report/json.h"
 #include "report/plan_words.h"
 
@@ -36,19 +37,18 @@ static json_t *edge_json(const sl_graph *graph, sl_link link)
     return item;
 }
 
-static json_t *node_json(const sl_plan *plan, int n)
+static json_t *vertex_json(const sl_graph *graph, int n, sl_side side)
 {
-    const sl_vertex *vertex = plan->graph->vertices[n];
+    const sl_vertex *vertex = graph->vertices[n];
     json_t *from = json_array();
     json_t *outputs = json_array();
     for (int i = 0; i < vertex->node.inputs; i++)
-        json_array_append_new(from,
-                              sl_json_text(sl_graph_edge_name(plan->graph, vertex->from[i]).text));
+        json_array_append_new(from, sl_json_text(sl_graph_edge_name(graph, vertex->from[i]).text));
     for (int port = 0; port < vertex->node.outputs; port++)
-        json_array_append_new(outputs, edge_json(plan->graph, (sl_link){n, port}));
+        json_array_append_new(outputs, edge_json(graph, (sl_link){n, port}));
     json_t *item = json_pack("{so ss ss so so}", "name", sl_json_text(vertex->node.name), "stage",
-                             vertex->node.stage->name, "on", sl_words_side(plan->nodes[n].side),
-                             "from", from, "outputs", outputs);
+                             vertex->node.stage->name, "on", sl_words_side(side), "from", from,
+                             "outputs", outputs);
     json_t *members = json_array();
     for (const sl_vertex *m = vertex->members; m && vertex->members->next_member;
          m = m->next_member)
@@ -56,6 +56,19 @@ static json_t *node_json(const sl_plan *plan, int n)
     json_object_set_new(item, "fused", members);
     if (vertex->why_unfused.text[0])
         sl_json_set_text(item, "fusion_ends", vertex->why_unfused.text);
+    return item;
+}
+
+static json_t *node_json(const sl_plan *plan, int n)
+{
+    const sl_vertex *vertex = plan->graph->vertices[n];
+    json_t *item = vertex_json(plan->graph, n, plan->nodes[n].side);
+    if (vertex->body) {
+        json_t *body = json_array();
+        SL_FOR_MEMBERS (m, vertex)
+            json_array_append_new(body, vertex_json(vertex->body, m, plan->nodes[n].side));
+        json_object_set_new(item, "body", body);
+    }
     return item;
 }
 

@@ -35,15 +35,6 @@ static void write_settings(FILE *out, const sl_plan *plan)
             sl_figure_things(plan->depth, "slot").text);
 }
 
-static sl_description inputs_of(const sl_graph *graph, const sl_vertex *vertex)
-{
-    sl_description names = {0};
-    for (int i = 0; i < vertex->node.inputs; i++)
-        sl_text_append(&names, "%s%s", i ? ", " : "",
-                       sl_graph_edge_name(graph, vertex->from[i]).text);
-    return names;
-}
-
 /* A row for each port that a node might have. */
 static void fill_node(const void *context, int row, sl_description *cells)
 {
@@ -55,13 +46,14 @@ static void fill_node(const void *context, int row, sl_description *cells)
         cells[0] = sl_text("%s", node->name);
         cells[1] = sl_text("%s", node->stage->name);
         cells[2] = sl_text("%s", sl_words_side(plan->nodes[link.node].side));
-        cells[3] = inputs_of(plan->graph, vertex);
+        cells[3] = sl_words_inputs(plan->graph, vertex);
     }
     if (link.port < node->outputs) {
         cells[0] = sl_graph_edge_name(plan->graph, link);
         cells[4] = sl_words_edge(&node->out[link.port]);
         if (!vertex->used[link.port])
-            sl_text_append(&cells[4], " (unused)");
+            sl_text_append(&cells[4],
+                           vertex->body && link.port == 0 ? " (for its body)" : " (unused)");
     }
     for (int c = 0; link.port == 0 && node->outputs == 0 && c < vertex->claim_count; c++)
         sl_text_append(&cells[4], "%s%s", c ? ", " : "", vertex->claims[c].path);
@@ -157,6 +149,7 @@ void sl_plan_write_text(FILE *out, const sl_plan *plan, const sl_backend *backen
     sl_table_write(out, (const char *[]){"node", "stage", "on", "from", "makes", NULL},
                    plan->graph->count * SL_MAX_OUTPUTS, fill_node, plan);
     write_runs(out, plan->graph);
+    sl_plan_write_loops(out, plan->graph);
     write_ops(out, plan);
     write_waits(out, plan);
     write_memory(out, plan);
@@ -165,11 +158,18 @@ void sl_plan_write_text(FILE *out, const sl_plan *plan, const sl_backend *backen
           out);
 }
 
+static void write_code(FILE *out, const sl_node *node)
+{
+    if (node->code)
+        fprintf(out, "// ==== [%s] ====\n\n%s\n", node->name, sl_code_text(node->code));
+}
+
 void sl_plan_write_source(FILE *out, const sl_plan *plan)
 {
     for (int n = 0; n < plan->graph->count; n++) {
-        const sl_node *node = &plan->graph->vertices[n]->node;
-        if (node->code)
-            fprintf(out, "// ==== [%s] ====\n\n%s\n", node->name, sl_code_text(node->code));
+        const sl_vertex *vertex = plan->graph->vertices[n];
+        write_code(out, &vertex->node);
+        for (int m = 0; vertex->body && m < vertex->body->count; m++)
+            write_code(out, &vertex->body->vertices[m]->node);
     }
 }

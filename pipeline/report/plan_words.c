@@ -11,6 +11,15 @@ sl_description sl_words_edge(const sl_edge *edge)
     return text;
 }
 
+sl_description sl_words_inputs(const sl_graph *graph, const sl_vertex *vertex)
+{
+    sl_description names = {0};
+    for (int i = 0; i < vertex->node.inputs; i++)
+        sl_text_append(&names, "%s%s", i ? ", " : "",
+                       sl_graph_edge_name(graph, vertex->from[i]).text);
+    return names;
+}
+
 sl_description sl_words_runner(const sl_plan *plan, int op)
 {
     const sl_plan_op *o = &plan->ops[op];
@@ -67,7 +76,9 @@ sl_sentence sl_words_wait(const sl_plan *plan, const sl_wait *wait)
 {
     sl_description why = sl_text("only to keep to the schedule's pattern");
     if (wait->lag == 0 && wait->on == plan->ops[wait->op].sized_by)
-        why = sl_text("to learn the number of records, which sets its size");
+        why = plan->ops[wait->on].op->flags & SL_OP_REPEATS
+                  ? sl_text("which is issued again until no frame runs")
+                  : sl_text("to learn the number of records, which sets its size");
     else if (wait->buffer != SL_NONE)
         why =
             sl_text("%s the %s", purpose(plan, wait), sl_plan_buffer_name(plan, wait->buffer).text);

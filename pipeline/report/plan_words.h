@@ -9,6 +9,8 @@ typedef struct {
     char text[3072];
 } sl_sentence;
 
+/* "seen, read.chroma" */
+sl_description sl_words_inputs(const sl_graph *graph, const sl_vertex *vertex);
 /* "f32 [1024] at 2 kHz" */
 sl_description sl_words_edge(const sl_edge *edge);
 /* "stream 'pre'", "the slot's stream", "reader threads" */

@@ -27,8 +27,10 @@ static json_t *option_json(const sl_option *option)
 
 json_t *sl_reference_json(const sl_stage *stage)
 {
-    static const char *const roles[] = {
-        [SL_TRANSFORM] = "transform", [SL_SOURCE] = "source", [SL_SINK] = "sink"};
+    static const char *const roles[] = {[SL_TRANSFORM] = "transform",
+                                        [SL_SOURCE] = "source",
+                                        [SL_SINK] = "sink",
+                                        [SL_LOOP] = "loop"};
     json_t *item = json_object();
     sl_json_set_text(item, "name", stage->name);
     sl_json_set_text(item, "help", stage->help);

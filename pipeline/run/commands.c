@@ -167,6 +167,8 @@ static void build_task(const sl_running *run, const sl_slot *slot, const sl_plan
         work->pending = count->steps_before;
     work->starts = count->steps_before == 0;
     work->last = slot->last;
+    work->warms_up = run->admitted == 0;
+    work->resumes = slot->turns[op - run->plan->ops].resumes;
     work->table = address_of(run, slot, p->table);
     work->scratch = address_of(run, slot, p->scratch);
     work->pool = address_of(run, slot, p->pool);
@@ -181,7 +183,8 @@ static void build_task(const sl_running *run, const sl_slot *slot, const sl_plan
         command->task.bytes = sl_edge_bytes(&node->out[0]);
     if (sl_op_has_outcome(op) && p->side == SL_DEVICE)
         add_copy(run, command, address_of(run, slot, p->outcome[SL_HOST]), p->outcome[SL_HOST],
-                 work->outcome, p->outcome[SL_DEVICE], sizeof(sl_outcome));
+                 work->outcome, p->outcome[SL_DEVICE],
+                 run->plan->buffers[p->outcome[SL_HOST]].bytes);
 }
 
 void sl_command_build(const sl_running *run, const sl_slot *slot, int number, sl_command *command)

@@ -112,8 +112,9 @@ static sl_status issue_body(sl_running *run, const sl_slot *slot, int op, sl_err
     const sl_turn *turn = &slot->turns[op];
     sl_stream *stream = sl_stream_of(run, slot, op);
     const bool timed = sl_batch_is_timed(run, slot) && !sl_command_is_empty(&turn->command);
-    SL_TRY(issue_waits(run, slot, op, err));
-    if (timed)
+    if (!turn->resumes)
+        SL_TRY(issue_waits(run, slot, op, err));
+    if (timed && !turn->resumes)
         SL_TRY(run->calls->record(run->backend, stream, turn->begin, err));
     SL_TRY(issue_command(run, stream, &turn->command, err));
     if (timed)
@@ -132,7 +133,8 @@ static sl_status issue_directly(sl_running *run, sl_slot *slot, int op, sl_error
 {
     SL_TRY(issue_body(run, slot, op, err));
     SL_TRY(issue_signal(run, slot, op, err));
-    slot->turns[op].issued = sl_running_now(run);
+    if (!slot->turns[op].resumes)
+        slot->turns[op].issued = sl_running_now(run);
     return SL_OK;
 }
 

@@ -16,11 +16,11 @@ static void spoil(sl_running *run, sl_slot *slot, int node, const sl_error *err)
 sl_status sl_outcome_explain(const sl_node *node, int64_t file, int64_t first,
                              const sl_outcome *outcome, sl_error *err)
 {
-    const unsigned long long word = ~outcome->fault;
+    const unsigned long long word = outcome->fault;
     const bool many = node->streams && node->streams->source && node->streams->files > 1;
-    return sl_fail(err, node, "frame %" PRId64 "%s%s: %s", first + (int64_t)(word >> 8),
+    return sl_fail(err, node, "frame %" PRId64 "%s%s: %s", first + sl_fault_frame(word),
                    many ? " of " : "", many ? node->streams->paths[file] : "",
-                   node->stage->faults[word & 255]);
+                   node->stage->faults[sl_fault_number(word)]);
 }
 
 /* A pool can grow only once the batch has no more use for it. */
@@ -46,24 +46,34 @@ static sl_status take_list(sl_running *run, sl_slot *slot, const sl_plan_op *op,
                : sl_list_grow_pool(run, slot, n, (size_t)outcome->pool_bytes, err);
 }
 
-void sl_outcome_take(sl_running *run, sl_slot *slot, int op)
+const sl_outcome *sl_outcome_of(const sl_running *run, const sl_slot *slot, int op)
 {
     const sl_plan_op *spec = &run->plan->ops[op];
-    const int n = spec->owner.node;
     if (!sl_op_has_outcome(spec) || sl_command_is_empty(&slot->turns[op].command))
+        return NULL;
+    return (sl_outcome *)slot->blocks[run->plan->nodes[spec->owner.node].outcome[SL_HOST]].data;
+}
+
+void sl_outcome_take(sl_running *run, sl_slot *slot, int op)
+{
+    const sl_outcome *outcome = sl_outcome_of(run, slot, op);
+    if (!outcome)
         return;
-    const sl_node *node = sl_node_of(run, n);
-    const sl_outcome *outcome =
-        (const sl_outcome *)slot->blocks[run->plan->nodes[n].outcome[SL_HOST]].data;
+    const sl_plan_op *spec = &run->plan->ops[op];
+    const int n = spec->owner.node;
+    const sl_vertex *vertex = run->plan->graph->vertices[n];
+    const int64_t first = slot->counts[n].steps_before + slot->counts[n].steps_lost;
 
     sl_error err;
     err.status = SL_OK;
-    if (outcome->fault)
-        sl_outcome_explain(node, slot->file,
-                           slot->counts[n].steps_before + slot->counts[n].steps_lost, outcome,
-                           &err);
-    else if (spec->op->flags & (SL_OP_COUNTS | SL_OP_FILLS))
+    for (int k = 0; k < sl_vertex_outcomes(vertex); k++)
+        if (outcome[k].fault)
+            sl_outcome_explain(k ? &vertex->body->vertices[k]->node : &vertex->node, slot->file,
+                               first, &outcome[k], &err);
+    if (err.status == SL_OK && (spec->op->flags & (SL_OP_COUNTS | SL_OP_FILLS)))
         take_list(run, slot, spec, outcome, &err);
+    for (int d = 0; d < SL_MAX_DOUBTS && err.status == SL_OK; d++)
+        sl_doubts_add(&run->duties[op].doubted[d], &outcome->doubts[d], slot->file, first);
     if (err.status != SL_OK)
         spoil(run, slot, n, &err);
 }
@@ -85,7 +95,8 @@ void sl_outcome_blame_code(const sl_running *run, const sl_error *fault, sl_erro
     for (int op = 0; op < run->plan->op_count; op++) {
         const sl_plan_op *spec = &run->plan->ops[op];
         const sl_node *node = sl_node_of(run, spec->owner.node);
-        if (spec->op && !spec->on_host && node->stage->runs_code && was_in_flight(run, op))
+        if (spec->op && !spec->on_host && sl_vertex_runs_code((const sl_vertex *)node) &&
+            was_in_flight(run, op))
             *(!first || first == node ? &first : &other) = node;
     }
     char doubt[384] = "";

@@ -29,8 +29,10 @@ static sl_status set_up(sl_running *run, sl_error *err)
     SL_TRY(sl_memory_allocate(run, err));
     SL_TRY(sl_slots_prepare(run, err));
     SL_TRY(sl_sources_load(run, err));
-    if (run->plan->target.is_gpu)
+    if (run->plan->target.is_gpu) {
         SL_TRY(sl_warm_up(run, err));
+        SL_TRY(sl_loops_warm_up(run, err));
+    }
     return sl_client_stops(graph->client) ? sl_error_set(err, SL_STOPPED, NULL, "stopped") : SL_OK;
 }
 
@@ -132,6 +134,7 @@ sl_status sl_run(const sl_plan *plan, sl_backend *backend, const sl_run_params *
         if (!run->failed && !run->stopped && run->barren.files > 0)
             sl_counts_warn_of_empty(plan->graph, run->barren.counts, run->barren.file,
                                     run->barren.files);
+        sl_doubts_warn(run);
         close_sinks(run);
         sl_gauges_sum_up(run);
         result->device_bytes += run->pieces.peak_bytes;

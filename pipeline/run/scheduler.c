@@ -45,6 +45,11 @@ static bool is_complete(scheduler *s, int64_t batch, int op)
     }
     if (!done || run->broken)
         return false;
+    if (sl_op_asks_again(run, slot, op)) {
+        turn->resumes = s->moved = true;
+        sl_issue(run, slot, op, &s->err);
+        return false;
+    }
     turn->phase = SL_COMPLETE;
     sl_outcome_take(run, slot, op);
     sl_gauges_notice(run, slot, op);
@@ -151,7 +156,7 @@ static void admit(scheduler *s)
     sl_batch_place(run, slot);
     for (int op = 0; op < run->plan->op_count; op++) {
         slot->turns[op].phase = SL_WAITING;
-        slot->turns[op].replayed = false;
+        slot->turns[op].replayed = slot->turns[op].resumes = false;
     }
     sl_gauges_admit(run, slot);
     s->moved = true;

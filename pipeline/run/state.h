@@ -57,6 +57,7 @@ typedef struct {
     sl_event *passed;      /* in a recording, for the next batch to wait on in place of `done` */
     sl_event *begin, *end; /* if ops are timed */
     bool replayed;
+    bool resumes; /* it was complete once, and asked to be issued again */
 
     sl_errand errand;
     sl_piece *pieces; /* of a read, in place of `errand` */
@@ -102,6 +103,12 @@ struct sl_slot {
     double seen;  /* when one was last noticed to be complete */
 };
 
+/* The frames of the whole run that an op has had one doubt about. */
+typedef struct {
+    int64_t frames;
+    int64_t file, frame; /* the first of them */
+} sl_doubted;
+
 /* What is fixed about an op. */
 typedef struct {
     int previous;     /* on its stream or thread, or SL_NONE; unless lower, of the batch before */
@@ -113,6 +120,7 @@ typedef struct {
 
     atomic_bool failed;                /* a sink that failed is given no more */
     double stay_seconds, busy_seconds; /* in the sampled batches */
+    sl_doubted doubted[SL_MAX_DOUBTS];
 } sl_duty;
 
 /* A source. */
@@ -305,8 +313,16 @@ void sl_outcome_take(sl_running *run, sl_slot *slot, int op);
 /* `first` is the frame that the op began with. */
 sl_status sl_outcome_explain(const sl_node *node, int64_t file, int64_t first,
                              const sl_outcome *outcome, sl_error *err);
+/* NULL if the op has told nothing. */
+const sl_outcome *sl_outcome_of(const sl_running *run, const sl_slot *slot, int op);
 /* After the device has faulted: names the node, if a user's code was in flight. */
 void sl_outcome_blame_code(const sl_running *run, const sl_error *fault, sl_error *err);
+
+/* loops.c */
+sl_status sl_loops_warm_up(sl_running *run, sl_error *err);
+bool sl_op_asks_again(const sl_running *run, const sl_slot *slot, int op); /* of a complete one */
+void sl_doubts_add(sl_doubted *total, const sl_doubts *doubts, int64_t file, int64_t first);
+void sl_doubts_warn(const sl_running *run);
 
 /* scheduler.c: the thread's body. */
 void sl_schedule_batches(sl_running *run);

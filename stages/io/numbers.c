@@ -111,7 +111,7 @@ static sl_status read_array(const request *r, sl_reader *reader, sl_error *err)
     sl_read all = {.wanted = rows, .out = {r->numbers->values}};
     if (rows > 0 && sl_reader_read(reader, &all, err) != SL_OK)
         return err->status;
-    r->numbers->rows = all.got;
+    r->numbers->rows = row->shape.rank > 0 ? all.got : 1;
     r->numbers->count = all.got * sl_edge_elements(row);
     r->numbers->ragged = row->shape.rank > 1;
     widen(r->numbers, row->type);

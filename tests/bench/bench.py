@@ -18,6 +18,7 @@ from pathlib import Path
 import emit_rows
 import fusion_rows
 import gzip_rows
+import loop_rows
 import picture_rows
 import radio_rows
 import rows as basic_rows
@@ -34,6 +35,7 @@ ROWS = [
     *gzip_rows.ROWS,
     *picture_rows.ROWS,
     *radio_rows.ROWS,
+    *loop_rows.ROWS,
     *sharing_rows.ROWS,
 ]
 # By name: the rows that measure themselves, beside another program.
@@ -42,6 +44,7 @@ RIVALS = {
     **gzip_rows.RIVALS,
     **picture_rows.RIVALS,
     **radio_rows.RIVALS,
+    **loop_rows.RIVALS,
     **sharing_rows.RIVALS,
 }
 

@@ -56,6 +56,7 @@ int main(int argc, char **argv)
         {"device copy", device_copy_rate},
         {"graph", [] { return graph_batch_rate(false); }},
         {"ordered graph", [] { return graph_batch_rate(true); }},
+        {"conditional node", conditional_node_rate},
         {"context", [] { return 0.0; }}, // the caller times the whole process
     };
     for (int i = 3; i < argc; i++)

@@ -26,6 +26,8 @@ double fused_kernel_rate();
 double two_passes_rate();
 // Batches.
 double graph_batch_rate(bool in_order);
+// Turns.
+double conditional_node_rate();
 
 void require(bool holds, const char *what);
 void check(cudaError_t code);
