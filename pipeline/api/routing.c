@@ -49,8 +49,8 @@ static const char *share_of(const sl_group *group, const sl_partner *partner, co
         return partner == first_with(group, f->stage) ? text : NULL;
     for (const sl_partner *p = group->partners; p < group->partners + group->count; p++) {
         const size_t length = strlen(p->name.text);
-        if (length < sl_span_bytes(node) && text[length] == ':' &&
-            strncmp(text, p->name.text, length) == 0)
+        if (length < sl_span_bytes(node) && node.begin[length] == ':' &&
+            strncmp(node.begin, p->name.text, length) == 0)
             return p == partner ? text + length + 1 : NULL;
     }
     return has_node(partner->config, node) ? text : NULL;

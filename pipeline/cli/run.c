@@ -43,9 +43,9 @@ static sl_status prepare(session *s, sl_error *err)
             SL_TRY(sl_documents_check(a, partners[n].pipeline->graph, err));
     SL_TRY(sl_group_plan(&s->group, err));
     for (int n = 0; n < s->group.count; n++) {
-        if (!sl_partner_is_well(&partners[n]))
-            continue;
         const sl_pipeline *p = partners[n].pipeline;
+        if (!p || !p->plan)
+            continue;
         SL_TRY(drop_wait(a, p->plan, err));
         if (sl_argument(a, SL_FLAG_TRACE))
             SL_TRY(sl_timeline_start(&s->timelines[n], p->plan, p->backend, &partners[n].run, err));

@@ -41,6 +41,11 @@ static sl_launch_wish for_items(int64_t items, bool resident)
     return (sl_launch_wish){sl_divide_up(items, 256), 256, .resident = resident, .items = items};
 }
 
+static bool is_refused(sl_launch_shape shape, const char *reason)
+{
+    return shape.blocks == 0 && shape.why_not && strstr(shape.why_not, reason);
+}
+
 /* Places blocks on a multiprocessor one at a time, until something runs out. */
 static int blocks_that_fit(const sl_limits *gpu, int registers, int threads, size_t shared_bytes)
 {
@@ -135,8 +140,7 @@ START_TEST(a_block_a_row_goes_past_65535_rows)
     ck_assert(s.blocks == 65537 && s.threads == 512);
 
     rows.tiles = (INT64_C(1) << 31) + 1;
-    ck_assert_ptr_nonnull(
-        strstr(sl_launch_choose(&gpus[_i], &light, &rows).why_not, "lower 'batch'"));
+    ck_assert(is_refused(sl_launch_choose(&gpus[_i], &light, &rows), "lower 'batch'"));
     rows.block_a_tile = false;
     ck_assert_int_eq(sl_launch_choose(&gpus[_i], &light, &rows).blocks, INT32_MAX);
     rows.tiles = 0;
@@ -151,10 +155,9 @@ START_TEST(what_a_device_cannot_run_is_refused)
                           bounded = {32, 0, 64};
     sl_launch_wish wish = {1, 1024, .shared_bytes = gpu->shared_bytes_per_block - KIB};
     ck_assert_int_eq(sl_launch_choose(gpu, &with_array, &wish).per_multiprocessor, 1);
-    ck_assert_ptr_nonnull(strstr(sl_launch_choose(gpu, &heavy, &wish).why_not, "larger block"));
+    ck_assert(is_refused(sl_launch_choose(gpu, &heavy, &wish), "larger block"));
     wish.shared_bytes++;
-    ck_assert_ptr_nonnull(
-        strstr(sl_launch_choose(gpu, &with_array, &wish).why_not, "shared memory"));
+    ck_assert(is_refused(sl_launch_choose(gpu, &with_array, &wish), "shared memory"));
     wish.shared_bytes = SIZE_MAX;
     ck_assert_int_eq(sl_launch_choose(gpu, &with_array, &wish).blocks, 0);
 
