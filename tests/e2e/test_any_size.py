@@ -118,3 +118,6 @@ def test_check_shows_the_launch_shapes_on_a_gpu(slipstream):
         assert one["blocks_per_multiprocessor"] > 0
     assert b"blocks a multiprocessor" in slipstream.call(*command).stdout
     assert not (slipstream.folder / "o.npy").exists()
+    loop = slipstream.root / "samples/lessons/loops.ini"
+    shown = slipstream.call("check", loop, "--device", slipstream.device, "--launches", "--json")
+    assert len(json.loads(shown.stdout)["launches"]) >= 3

@@ -81,6 +81,16 @@ def test_compiled_code_and_cufft_run_on_reserved_multiprocessors(gpu, values, sc
     assert first == second > 0
 
 
+def test_a_loop_gives_the_same_bits_on_reserved_multiprocessors(gpu):
+    loop = JOB.with_name("loops.ini")
+    outputs = "-o", "loops:smooth.result=a.npy", "-o", "loops-2:smooth.result=b.npy"
+    together(gpu, loop, loop, *outputs, "--set=loops:pipeline.sms=8")
+    together(gpu, loop, "-o", "smooth.result=alone.npy")
+    alone = np.load(gpu.folder / "alone.npy")
+    assert np.array_equal(np.load(gpu.folder / "a.npy"), alone)
+    assert np.array_equal(np.load(gpu.folder / "b.npy"), alone)
+
+
 def test_a_plain_node_means_every_config_that_has_it_and_a_bare_path_the_first(host, values):
     flags = "-o", "a.npy", "-o", "sums:write=b.npy", "-o", "scan=c.npy", "--set=twice.expr=3*x"
     report, _ = together(
