@@ -46,35 +46,38 @@ double *sl_design_filter(int64_t taps, double low, double high, sl_taper taper)
     return h;
 }
 
-/* By decimation in frequency, which leaves the bins in bit-reversed order. */
-static void transform(double complex *x, int64_t points)
+/* By decimation in frequency, which spoils `x`. Bin k goes to bins[k * stride]. For each `half`,
+ * roots[half + k] is exp(-i pi k / half). */
+static void transform(double complex *x, int64_t points, const double complex *roots, sl_cf32 *bins,
+                      int64_t stride)
 {
-    for (int64_t half = points / 2; half > 0; half /= 2) {
-        for (int64_t k = 0; k < half; k++) {
-            const double complex w = cexp(-I * M_PI * (double)k / (double)half);
-            for (int64_t i = k; i < points; i += 2 * half) {
-                const double complex a = x[i], b = x[i + half];
-                x[i] = a + b;
-                x[i + half] = (a - b) * w;
-            }
-        }
+    const int64_t half = points / 2;
+    if (points == 1) {
+        *bins = (sl_cf32){(float)creal(*x), (float)cimag(*x)};
+        return;
     }
+    for (int64_t k = 0; k < half; k++) {
+        const double complex a = x[k], b = x[k + half];
+        x[k] = a + b;
+        x[k + half] = (a - b) * roots[half + k];
+    }
+    transform(x, half, roots, bins, 2 * stride);
+    transform(x + half, half, roots, bins + stride, 2 * stride);
 }
 
 bool sl_design_spectrum(const double *h, int64_t taps, int64_t points, sl_cf32 *bins)
 {
-    double complex *x = calloc((size_t)points, sizeof *x);
+    double complex *x = calloc(2 * (size_t)points, sizeof *x);
     if (!x)
         return false;
+    double complex *roots = x + points;
+    for (int64_t k = 0; k < points / 2; k++)
+        roots[points / 2 + k] = cexp(-2 * I * M_PI * (double)k / (double)points);
+    for (int64_t k = points / 2 - 1; k > 0; k--)
+        roots[k] = roots[2 * k];
     for (int64_t k = 0; k < taps; k++)
         x[k] = h[k] / (double)points;
-    transform(x, points);
-    for (int64_t i = 0; i < points; i++) {
-        int64_t k = 0;
-        for (int64_t bit = 1; bit < points; bit *= 2)
-            k = 2 * k + ((i & bit) != 0);
-        bins[k] = (sl_cf32){(float)creal(x[i]), (float)cimag(x[i])};
-    }
+    transform(x, points, roots, bins, 1);
     free(x);
     return true;
 }

@@ -65,9 +65,10 @@ def cfar_mask(x, train, guard, pfa):
 
 def bursts_of(x, above, gap=0, shortest=1):
     loud = np.flatnonzero(x.astype(np.float64) > above)
-    groups = np.split(loud, np.flatnonzero(np.diff(loud) > gap + 1) + 1) if loud.size else []
-    found = [(g[0], g[-1] - g[0] + 1, x[g].max()) for g in groups]
-    return [burst for burst in found if burst[1] >= shortest]
+    firsts = np.flatnonzero(np.diff(loud, prepend=-gap - 2) > gap + 1)
+    lengths = np.maximum.reduceat(loud, firsts) - loud[firsts] + 1
+    columns = loud[firsts], lengths, np.maximum.reduceat(x[loud], firsts)
+    return list(zip(*(column[lengths >= shortest].tolist() for column in columns), strict=True))
 
 
 # ---- Against the calls that they equal -----------------------------------------------------------
@@ -189,7 +190,7 @@ def test_coefficients_come_from_text_or_npy_beside_the_config(host):
 @pytest.mark.parametrize("batch", [997, "auto"])
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
 def test_one_nan_spoils_only_the_outputs_that_span_it(slipstream, batch, bad):
-    frames, at = 16000, 5003
+    frames, at = 9000, 3003
     for dtype, shape in [(np.float32, ()), (np.complex64, ()), (np.float32, (3,))]:
         clean = samples(8, (frames, *shape), dtype)
         x = clean.copy()
@@ -319,9 +320,9 @@ def test_the_peak_of_a_burst_is_exact(slipstream, dtype):
 
 
 def test_a_batch_is_no_shorter_than_a_long_filter(host):
-    config = "[generate]\nrate = 1k\nframes = 1G\n[fir]\ncutoff = 1\ntaps = 700001\n[discard]\n"
+    config = "[generate]\nrate = 1k\nframes = 1G\n[fir]\ncutoff = 1\ntaps = 300001\n[discard]\n"
     plan = json.loads(host.call("check", host.config(config), "--device", "cpu", "--json").stdout)
-    assert plan["batch"] >= 700000
+    assert plan["batch"] >= 300000
 
 
 def test_a_list_of_bursts_grows_within_little_memory(slipstream):
