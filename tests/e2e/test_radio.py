@@ -297,7 +297,8 @@ def test_cfar_equals_sums_of_the_training_cells(slipstream, batch, frames):
 @pytest.mark.parametrize(("batch", "frames"), [*RUNS, ("auto", 1), (600000, 600001)])
 def test_bursts_are_the_runs_above_the_level(slipstream, batch, frames):
     random = np.random.default_rng(11)
-    x = (random.random(frames) * np.repeat(random.random(frames), 500)[:frames]).astype(np.float32)
+    levels = np.repeat(random.random(frames // 500 + 1), 500)[:frames]
+    x = (random.random(frames) * levels).astype(np.float32)
     x[frames // 3], x[0], x[-1] = np.nan, 0.95, 0.99
     rules = [(0.3, 0, 1), (0.3, 3, 5), (0.7, 40, 100), (0.9, 5000, 2), (-1, 0, 1), (2, 0, 1)]
     config = "[read]\n" + "".join(
