@@ -98,6 +98,18 @@ def test_what_the_system_loses_is_counted_and_later_numbers_stay_true(host):
     assert report(host)["dropped_frames"] == 2 * lost == sent // 1000 - len(frames)
 
 
+def test_start_and_duration_end_a_recording_by_themselves(host):
+    samples = noise(900, np.int32)
+    config = (
+        "[read]\nformat = i32\nrate = 1k\nstart = 50ms\nduration = 0.6\n[write]\npath = o.i32\n"
+    )
+    with listening(host, config) as (process, sender, _):
+        for part in np.split(samples, 3):
+            sender.send(part.tobytes())
+        assert process.wait(60) == 0
+    assert_same(np.fromfile(host.folder / "o.i32", np.int32), samples[50:650])
+
+
 def test_a_full_backlog_waits_and_drops_nothing(host):
     frames = noise((17000, 2), np.int32)  # more batches than it holds, in few datagrams
     config = "[pipeline]\nbatch = 1\n[read]\nformat = i32\nshape = 2\n[write]\npath = -\n"
