@@ -303,24 +303,29 @@ static double next_arrival(const sl_machine *m)
     return next;
 }
 
+/* A conditional node starts its body as the device starts a graph. */
+static double turn_seconds(const sl_model *model, const sl_task *task)
+{
+    const int kernels = task->work.node->cost.turn.kernels;
+    const double us = task->op->flags & SL_OP_REPEATS
+                          ? kernels * fmax(model->kernel_us, model->launch_us)
+                          : kernels * model->replayed_kernel_us + model->graph_us;
+    return us * US + task->work.node->cost.turn.seconds;
+}
+
 /* A loop is performed early, since only then is it known how many turns it takes. Returns whether
  * the activity has thereby got more to do. */
 static bool add_turns(const sl_machine *m, sl_activity *a)
 {
     const sl_item *item = a->stream ? a->stream->head : NULL;
-    const sl_work *work = item && item->kind == SL_ITEM_TASK ? &item->task.work : NULL;
-    if (a->performed || !work || work->node->cost.turn.kernels == 0 ||
-        !(item->task.op->flags & SL_OP_CHECKS))
+    const sl_task *task = item && item->kind == SL_ITEM_TASK ? &item->task : NULL;
+    if (a->performed || !task || task->work.node->cost.turn.kernels == 0 ||
+        !(task->op->flags & SL_OP_CHECKS))
         return false;
     sl_item_perform(item);
-    const sl_model *model = sl_machine_model(m);
-    const double kernel_us = item->task.op->flags & SL_OP_REPEATS
-                                 ? fmax(model->kernel_us, model->launch_us)
-                                 : model->replayed_kernel_us;
-    const double turns = (double)work->outcome->turns;
-    a->seconds =
-        turns * (work->node->cost.turn.kernels * kernel_us * US + work->node->cost.turn.seconds);
-    a->bytes = turns * (double)work->steps * (double)work->node->cost.turn.frame_bytes;
+    const double turns = (double)task->work.outcome->turns;
+    a->seconds = turns * turn_seconds(sl_machine_model(m), task);
+    a->bytes = turns * (double)task->work.steps * (double)task->work.node->cost.turn.frame_bytes;
     a->performed = true;
     return turns > 0;
 }

@@ -27,6 +27,6 @@ static inline const sl_vertex *sl_body_sink(const sl_graph *body)
 }
 
 #define SL_FOR_MEMBERS(n, loop)                                                                    \
-    for (int n = (loop)->node.inputs; (n) < (loop)->body->count - 1; (n)++)
+    for (int(n) = (loop)->node.inputs; (n) < (loop)->body->count - 1; (n)++)
 
 #endif

@@ -45,7 +45,7 @@ static sl_status find_ends(finder *f, sl_error *err)
         return sl_refuse_option(err, loop, "next",
                                 "'next' must name a node that is computed from '%s', and '%s' is "
                                 "not one",
-                                loop->name, f->outline->vertices[f->ends[0].node]->node.name);
+                                loop->name, f->outline->config->sections[f->ends[0].node].name);
     return SL_OK;
 }
 

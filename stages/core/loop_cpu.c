@@ -97,9 +97,9 @@ static bool run_group(const sl_work *work, int64_t skipped, int64_t frames)
 {
     const loop_options *o = work->options;
     sl_body_frames group = {skipped, frames, .next = work->scratch};
-    for (int i = 0; i < work->node->inputs; i++)
-        group.in[i] =
-            frame_at(i ? &work->in[i] : &work->out[LOOP_CURRENT], work->node->in[i], skipped);
+    group.in[0] = frame_at(&work->out[LOOP_CURRENT], work->node->in[0], skipped);
+    for (int i = 1; i < work->node->inputs; i++)
+        group.in[i] = frame_at(&work->in[i], work->node->in[i], skipped);
     bool runs = memchr((uint8_t *)work->out[LOOP_CONVERGED].data + skipped, LOOP_RUNNING,
                        (size_t)frames) != NULL;
     for (int64_t turn = 0; runs && turn != o->readback; turn++) {

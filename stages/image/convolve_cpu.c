@@ -17,7 +17,8 @@ typedef struct {
 #define DEFINE_ADD(T)                                                                              \
     SL_ELEMENT void add_##T(const adder *a, int64_t values)                                        \
     {                                                                                              \
-        T *restrict sums = (T *)a->sums;                                                           \
+        typedef T real;                                                                            \
+        real *restrict sums = (real *)a->sums;                                                     \
         const T *x[AT_ONCE];                                                                       \
         T w[AT_ONCE];                                                                              \
         for (int k = 0; k < a->count; k++) {                                                       \
