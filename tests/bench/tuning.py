@@ -21,7 +21,7 @@ from answers import PICTURE
 from gzip_rows import gaussian
 from inputs import GiB, Input, MiB
 from lessons import Resident, print_table
-from runner import PROGRAM, RunError
+from runner import PROGRAM, ROOT, RunError
 
 TUNE_MUST_REACH, AUTO_MUST_REACH, MOST_SECONDS = 0.95, 0.85, 20
 FINALISTS = 3  # of the sweep, which are timed again beside `tune` and `auto`
@@ -109,7 +109,7 @@ class Job:
 def judge(name: str, program: Resident, arguments: argparse.Namespace) -> tuple[list[str], bool]:
     example = EXAMPLES[name]
     path = example.write_input(program.folder, round(arguments.scale * GiB))
-    job = Job(program, [name, "-i", path, "--device", arguments.device])
+    job = Job(program, [ROOT / "configs" / f"{name}.ini", "-i", path, "--device", arguments.device])
     for node, kind in example.formats.items():
         job.arguments.extend(["-o", f"{node}={os.devnull}", f"--set={node}.format={kind}"])
 
