@@ -44,6 +44,13 @@ static void write_frames(sl_job *job)
     }
 }
 
+/* /dev/null takes any number of bytes in no time, and so does a sink that opens nothing. */
+static bool keeps_nothing(const sl_node *sink)
+{
+    const sl_vertex *v = (const sl_vertex *)sink;
+    return !sink->stage->open || (v->claim_count == 1 && !strcmp(v->claims[0].path, "/dev/null"));
+}
+
 static void submit(sl_running *run, sl_turn *turn, sl_pool *pool, void (*body)(sl_job *),
                    sl_job_kind kind)
 {
@@ -51,7 +58,9 @@ static void submit(sl_running *run, sl_turn *turn, sl_pool *pool, void (*body)(s
     const sl_node *node = turn->command.task.work.node;
     job->run = body;
     job->kind = kind;
-    job->bytes = kind == SL_JOB_ISSUE ? 0 : sl_command_bytes(&turn->command);
+    const bool moves_nothing =
+        kind == SL_JOB_ISSUE || (kind == SL_JOB_WRITE && keeps_nothing(node));
+    job->bytes = moves_nothing ? 0 : sl_command_bytes(&turn->command);
     job->seconds = kind == SL_JOB_COMPUTE && node ? node->cost.seconds : 0;
     atomic_store(&turn->unfinished, 1);
     run->calls->submit(run->backend, pool, job);
