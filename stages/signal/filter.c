@@ -156,10 +156,20 @@ void sl_filter_destroy(sl_node *node)
     free(((sl_filter *)node->options)->h);
 }
 
+/* A block costs as much as 64 direct sums. And a stream that is shorter than the filter may meet
+ * only its smallest taps, whose sums would drown in the rounding of a transform. */
+static bool prefers_sums(const sl_work *work, const sl_filter *f)
+{
+    const int64_t frames = work->out[0].frames;
+    return frames < 64 ||
+           (work->starts && frames * f->down < f->length && frames * f->length < 1 << 28);
+}
+
 filter_job sl_filter_job(const sl_work *work)
 {
     const sl_filter *f = work->options;
     const char *table = work->table;
+    const bool skips_blocks = f->blocks.points > 0 && prefers_sums(work, f);
     return (filter_job){
         .in = work->in[0].data,
         .out = work->out[0].data,
@@ -173,8 +183,8 @@ filter_job sl_filter_job(const sl_work *work)
         .type = f->type,
         .spans = work->table,
         .taps = table + f->taps_at,
-        .extra = table + f->extra_at,
-        .blocks = f->blocks,
+        .extra = skips_blocks ? NULL : table + f->extra_at,
+        .blocks = skips_blocks ? (filter_blocks){0} : f->blocks,
         .scratch = work->scratch,
     };
 }

@@ -1,4 +1,4 @@
-// A filter's sums, taken directly. Which kernel runs does not depend on the batch.
+// A filter's sums, taken directly.
 #include "signal/filter.h"
 
 #include "signal/samples.cuh"
@@ -154,8 +154,8 @@ static sl_status launch_teams(const sl_work *work, const filter_job &job, sl_err
 template <typename T>
 static sl_status launch_scalars(const sl_work *work, const filter_job &job, sl_error *err)
 {
-    if (job.up == 1 && job.down == 1) {
-        const size_t bytes = (slide_tile + job.look) * sizeof(T) + job.look * sizeof(float);
+    const size_t bytes = (slide_tile + job.look) * sizeof(T) + job.look * sizeof(float);
+    if (job.up == 1 && job.down == 1 && bytes <= most_shared_bytes) {
         return sl_launch(work, err,
                          {sl_divide_up(job.out_frames, slide_tile), slide_threads, bytes}, slide<T>,
                          job);

@@ -53,7 +53,8 @@ typedef struct {
     int64_t up, down, look, pitch;
     sl_type type;
     const filter_span *spans;
-    const void *taps, *extra;
+    const void *taps;
+    const void *extra; /* NULL if it holds spectra that this batch does not use */
     filter_blocks blocks;
     void *scratch;
 } filter_job;

@@ -84,7 +84,7 @@ SL_VECTORISED static void sum_directly(const filter_job job)
     for (int64_t m = 0, step = 0; m < job.out_frames; step++) {
         for (int64_t phase = 0; phase < job.up && m < job.out_frames; phase++, m++) {
             const filter_terms terms = filter_terms_of(&job, step, phase);
-            if (single && columns <= (job.blocks.points > 0 ? 1 : 2)) {
+            if (single && columns <= (job.extra ? 2 : 1)) {
                 sum_narrow(&job, terms, y + m * columns);
             } else if (is_short) {
                 sum_across(x + terms.frame * columns, columns, h + terms.tap, terms.count,
@@ -147,9 +147,7 @@ SL_VECTORISED static void filter_block(const sl_work *work, const filter_job job
 
 void sl_filter_cpu(const sl_work *work, const filter_job *job)
 {
-    /* A block costs about as much as this many direct sums. */
-    enum { SUMS_PER_BLOCK = 64 };
-    if (job->blocks.points == 0 || job->out_frames < SUMS_PER_BLOCK) {
+    if (job->blocks.points == 0) {
         sum_directly(*job);
         return;
     }

@@ -161,6 +161,15 @@ def test_long_filters_equal_lfilter(slipstream, batch, frames):
     cases.check(slipstream, "--batch", batch)
 
 
+def test_a_stream_shorter_than_its_filter_is_right_to_its_own_peak(slipstream):
+    cases = Cases(**signals(701))
+    for name, x in cases.inputs.items():
+        for taps in (2049, 4097, 20001):
+            want = lfilter(firwin(taps, 5000, fs=RATE)[:701], 1, widened(x), axis=0)
+            cases.expect(cases.add("fir", name, cutoff="5k", taps=taps), want, x.dtype)
+    cases.check(slipstream)
+
+
 def test_fir_designs_high_and_band_pass_filters(slipstream):
     cases = Cases(x=samples(6, (3000,), np.float64))
     for options, edges, taps in [
