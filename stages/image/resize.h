@@ -93,15 +93,24 @@ SL_ELEMENT float resize_weight(resize_taps taps, int32_t i)
     return i == taps.first ? taps.head : i == taps.last ? taps.tail : taps.body;
 }
 
+/* Shrinking by less than half takes up to three columns. Those load together, with no branch. */
+SL_ELEMENT float resize_cover_row(resize_source s, int32_t row, resize_taps x)
+{
+    const int32_t second = x.first < x.last ? x.first + 1 : x.last;
+    const float head = resize_float(s, row, x.first) * x.head;
+    const float body = resize_float(s, row, second) * x.body;
+    const float tail = resize_float(s, row, x.last) * x.tail;
+    float sum = second < x.last ? head + body : head;
+    for (int32_t column = second + 1; column < x.last; column++)
+        sum += resize_float(s, row, column) * x.body;
+    return x.first < x.last ? sum + tail : sum;
+}
+
 SL_ELEMENT float resize_cover(resize_source s, resize_taps y, resize_taps x)
 {
     float sum = 0;
-    for (int32_t row = y.first; row <= y.last; row++) {
-        float row_sum = 0;
-        for (int32_t column = x.first; column <= x.last; column++)
-            row_sum += resize_float(s, row, column) * resize_weight(x, column);
-        sum += resize_weight(y, row) * row_sum;
-    }
+    for (int32_t row = y.first; row <= y.last; row++)
+        sum += resize_weight(y, row) * resize_cover_row(s, row, x);
     return sum;
 }
 
