@@ -25,9 +25,9 @@ typedef struct {
     sl_csv_cells wanted; /* the option `columns` */
     bool wants_names;
     sl_csv_cells cells, names;
-    sl_csv_text header;              /* a copy, from malloc */
-    int64_t header_line, title_line; /* the second is the row of words before, or 0 */
-    bool header_is_comment;
+    sl_csv_text header; /* a copy, from malloc */
+    int64_t header_line;
+    bool header_is_comment, follows_title;
     int64_t mixed_line; /* the first since the header that mixes numbers and words, or 0 */
     sl_description mixed_cell;
 } search;
@@ -146,7 +146,7 @@ static void keep_header(search *s, sl_csv_text row, bool is_comment)
         sl_fail(s->err, s->reader->node, "out of memory");
         return;
     }
-    s->title_line = s->header.text && !s->header_is_comment ? s->header_line : 0;
+    s->follows_title = s->header.text && !s->header_is_comment;
     s->layout->empty_rows = 0;
     free((char *)s->header.text);
     s->header = (sl_csv_text){memcpy(copy, row.text, (size_t)row.bytes), row.bytes, false};
@@ -362,7 +362,8 @@ static sl_status lay_out(search *s)
         return s->err->status;
     s->layout->is_complex = holds_pairs(s->layout, &s->names);
     s->layout->empty_rows *= s->layout->width == 1;
-    if (s->layout->width == 1 && s->title_line && !s->reader->repeated) /* or it is a bad value */
+    if (s->layout->width == 1 && s->header.text && s->follows_title &&
+        !s->reader->repeated) /* or it is a bad value */
         sl_warn(s->reader->node,
                 "%s:%" PRId64 ": '%s' is taken as the header; set 'header' to say so",
                 s->rows->in->name, s->header_line, sl_csv_excerpt(s->header).text);
