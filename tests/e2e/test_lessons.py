@@ -54,14 +54,16 @@ def test_a_page_shows_what_its_commands_give(page, tmp_path):
     assert set(re.findall(r"\]\(pictures/(.*?)\)", text)) == drawn
     for name in drawn:
         ET.parse(LESSONS / "pictures" / name)
-    assert f"]({page.stem}.ini)" in text
+    for config in re.findall(r"samples/lessons/(\S+\.ini)", text):
+        assert f"]({config})" in text
     assert re.search(r"## Question\n.*\?.*<summary>Answer</summary>", text, re.DOTALL)
 
 
 def test_the_index_and_the_benchmark_have_every_lesson_and_links_lead_somewhere():
     names = {page.stem for page in pictures.PAGES}
     assert set(re.findall(r"\]\(([\w-]+)\.md\)", (LESSONS / "README.md").read_text())) == names
-    assert set(bench.REPEATS) == {claim.lesson for claim in bench.CLAIMS} == names
+    alone = names - {"priority"}  # its two configs are the beside-a-hog row of bench.py
+    assert set(bench.REPEATS) == {claim.lesson for claim in bench.CLAIMS} == alone
     for page in LESSONS.glob("*.md"):
         links = re.findall(r"\]\(([^)#]+)", page.read_text())
         assert [link for link in links if not (LESSONS / link).exists()] == []

@@ -219,6 +219,7 @@ def test_sim_shows_what_priority_and_reservation_are_worth(sim):
     assert worst_us(HOG) > 4 * wave_us
     for flag in "--set=job:pipeline.priority=high", "--set=hog:pipeline.priority=low":
         assert wave_us / 2 < worst_us(HOG, flag) < wave_us + 2 * alone
+    assert worst_us(HOG, "--set=job:pipeline.priority=high", "--set=bulk.time=30us") < 100
     assert worst_us(HOG, "--set=job:pipeline.sms=16") == alone
 
 
