@@ -103,7 +103,7 @@ static sl_status loop_compile(sl_node *node, bool on_gpu, sl_error *err)
     if (o->readback < 0 && !can_record)
         o->readback = FEW_TURNS;
     node->ops = o->readback < 0 ? all_turns : few_turns;
-    node->cost.turn.kernels++; /* the test, which reads two frames and then copies one */
+    node->cost.turn.kernels += 2; /* the test reads two frames, and then copies one */
     node->cost.turn.frame_bytes += 4 * sl_edge_bytes(node->in[0]);
     return SL_OK;
 }

@@ -188,10 +188,13 @@ template <typename T> struct tile {
     }
 };
 
+// As many as the registers allow without a spill. One picture is so few tiles that a second wave of
+// blocks would show.
+template <typename T> constexpr int blocks_at_once = sizeof(T) == sizeof(float) ? 5 : 2;
+
 template <typename T>
-__global__ __launch_bounds__(threads) void tiled_kernel(const __grid_constant__ convolve_plan plan,
-                                                        const T *table, const T *in, T *out,
-                                                        int64_t tiles)
+__global__ __launch_bounds__(threads, blocks_at_once<T>) void tiled_kernel(
+    const __grid_constant__ convolve_plan plan, const T *table, const T *in, T *out, int64_t tiles)
 {
     extern __shared__ __align__(64) char shared[];
     tile<T> own(plan, shared);

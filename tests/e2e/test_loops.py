@@ -155,6 +155,16 @@ def test_large_integers_are_compared_exactly(slipstream):
     assert (list(result), list(turns)) == ([2**62] * 8, list(range(1, 9)))
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.uint32])
+def test_one_element_keeps_a_large_frame_running(slipstream, dtype):
+    config = "[read]\n[x]\ntype=loop\nnext=map\ntolerance=0\nlimit=99\n[map]\nexpr=x-(x>3)\n"
+    frames = np.full((4, 10007), 3, dtype)
+    frames[[0, 1, 3], [0, 4096, -1]] = [5, 9, 7]
+    result, turns, _ = slipstream.compute(config, {"read": frames}, PORTS)
+    assert list(turns) == [3, 7, 1, 5]
+    assert (result == 3).all()
+
+
 @pytest.mark.parametrize("length", [100, 256])
 @pytest.mark.parametrize("fuse", ["yes", "no"])
 def test_a_body_may_hold_fft(slipstream, length, fuse):
@@ -209,6 +219,41 @@ def test_until_may_come_from_a_reduction_in_the_body(slipstream):
         for x in spikes
     ]
     assert_ports(slipstream.compute(config, {"read": spikes}, PORTS), wanted, 1e-5)
+
+
+def test_a_body_that_needs_its_position_is_issued_a_few_turns_at_a_time(slipstream):
+    config = """
+        [read]
+        rate = 1000
+        [x]
+        type = loop
+        next = shift
+        until = behind
+        limit = 30
+        [shift]
+        by = 0.37
+        [behind]
+        type = map
+        expr = x.re < 0
+        to = u8
+    """
+    ones = np.ones(200, np.complex64)
+    wanted = [
+        iterate(x, lambda x, w=w: np.complex64(x * w), 30, until=lambda x: x.real < 0)
+        for x, w in zip(ones, np.exp(2j * np.pi * 0.37e-3 * np.arange(200)), strict=True)
+    ]
+    assert_ports(slipstream.compute(config, {"read": ones}, PORTS, "--batch", 64), wanted, 1e-5)
+    plan = slipstream.call("check", "job.ini", "-i", "in_read.npy", "-o", "x.turns=t.csv").stdout
+    assert b"a few turns at a time" in plan
+
+
+def test_many_files_have_their_own_turns_and_the_warning_names_one(slipstream):
+    for name, numbers in {"a": [6, 7], "b": [], "c": [8, 27, 9]}.items():
+        np.save(slipstream.folder / f"{name}.npy", np.int32(numbers))
+    errors = slipstream.run(COLLATZ, "-i", "?.npy", "-o", "x.turns=turns-{name}").stderr
+    turns = [list(np.load(slipstream.folder / f"turns-{name}.npy")) for name in "abc"]
+    assert turns == [[8, 16], [], [3, 100, 19]]
+    assert "[x] frame 1 of c.npy reached 'limit'" in errors
 
 
 def test_one_loop_may_follow_another_and_a_carry(slipstream):
