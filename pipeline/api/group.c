@@ -50,7 +50,7 @@ static sl_status read_config(const char *path, int number, sl_config **config, s
     sl_error why = {0};
     if (sl_config_read(path, config, &why) == SL_OK)
         return SL_OK;
-    const bool doubtful = number > 0 && !strcasestr(path, ".ini");
+    const bool doubtful = number > 0 && !strcasestr(path, ".ini") && !strstr(why.message, " -i");
     return sl_error_set(err, why.status, NULL, "%.1900s%s", why.message,
                         doubtful ? " (this was taken for a config; name an input with -i)" : "");
 }

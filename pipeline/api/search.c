@@ -176,9 +176,11 @@ sl_candidate *sl_search_explore(sl_search *search)
 sl_candidate *sl_search_confirm(sl_search *search)
 {
     sl_candidate *next = NULL;
-    for (int r = 0; r < sl_min(LEADERS, search->count) && !search->exact; r++) {
+    for (int r = 0; r < search->count && !search->exact; r++) {
         sl_candidate *c = &search->candidates[search->ranking[r]];
-        if (!c->unfit && c->sample_count < (next ? next->sample_count : SL_MOST_SAMPLES))
+        const bool contends = r < LEADERS || c == search->candidates;
+        if (contends && !c->unfit &&
+            c->sample_count < (next ? next->sample_count : SL_MOST_SAMPLES))
             next = c;
     }
     return next;

@@ -41,7 +41,8 @@ sl_candidate *sl_search_candidate(sl_search *search, sl_choice choice);
 void sl_search_record(sl_search *search, sl_candidate *candidate, const sl_sample *sample);
 
 /* The next to measure, or NULL. Exploring tries the neighbours of the few best; confirming measures
- * those few again, since the best of many noisy figures is likely to have been lucky. */
+ * those few and the first again, since the best of many noisy figures is likely to have been lucky.
+ */
 sl_candidate *sl_search_explore(sl_search *search);
 sl_candidate *sl_search_confirm(sl_search *search);
 

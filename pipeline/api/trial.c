@@ -60,7 +60,8 @@ sl_status sl_trial_plan(const sl_pipeline_params *params, const sl_choice *choic
 static void watch(void *context, const sl_progress *progress)
 {
     sl_trial *trial = context;
-    if (progress->seconds >= trial->most_seconds || sl_client_stops(trial->user))
+    const bool enough = progress->seconds >= trial->most_seconds && progress->frames > 0;
+    if (enough || sl_client_stops(trial->user))
         atomic_store(&trial->stop, 1);
 }
 

@@ -28,7 +28,7 @@ typedef struct {
  */
 sl_status sl_trial_plan(const sl_pipeline_params *params, const sl_choice *choice, sl_trial *trial,
                         sl_error *err);
-/* Stops reading after about `most_seconds`, which is no failure. */
+/* Stops reading after about `most_seconds`, once a batch is through. That is no failure. */
 sl_status sl_trial_run(sl_trial *trial, double most_seconds, sl_error *err);
 void sl_trial_release(sl_trial *trial);
 

@@ -14,6 +14,9 @@
 
 enum { ROWS_SHOWN = 8 };
 
+/* A run that is shorter is mostly filling and draining. */
+#define SHORT_SECONDS 5e-3
+
 static const sl_option budget_option = {"budget",        SL_OPTION_SECONDS, 0,
                                         .preset = "10s", .least = 1e-3,     .most = 86400};
 
@@ -118,6 +121,11 @@ static sl_status print_json(const sl_tuning *tuning, sl_error *err)
 static sl_status present(const sl_arguments *arguments, const sl_tuning *tuning, sl_error *err)
 {
     const sl_search *search = &tuning->search;
+    if (tuning->first.result.seconds < SHORT_SECONDS)
+        fprintf(stderr,
+                "warning: the whole input takes only %s, so a longer one may want other settings; "
+                "give its source a 'repeat'\n",
+                sl_figure_seconds(tuning->first.result.seconds).text);
     if (!sl_argument(arguments, SL_FLAG_QUIET))
         print_table(tuning);
     if (sl_argument(arguments, SL_FLAG_JSON))

@@ -123,7 +123,8 @@ def test_one_config_may_run_twice(host, values):
         ([*APART, "--set=pipeline.priority=7"], "high"),
         ([*APART, "--set=pipeline.sms=0"], "sms"),
         ([*APART, "--drop-wait=1"], "one config at a time"),
-        ([*APART, "in.npy"], "name an input with -i"),
+        ([*APART, "in.npy"], "a data file goes after -i\n"),
+        ([*APART, "capture.cu8"], "name an input with -i"),
         ([*APART, *["sums.ini"] * 63], "the limit is 64"),
     ],
 )

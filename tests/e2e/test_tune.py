@@ -73,6 +73,7 @@ def test_it_comes_near_the_best_of_a_sweep(sim):
 
 def test_a_deadline_costs_throughput_and_is_then_met(sim):
     free = found(sim, JOB)["best"]
+    assert "give its source a 'repeat'" in tune(sim, JOB, "--batch=64", "--depth=2").stderr
     deadline = f"--deadline={free['max_latency_us'] / 2:.0f}us"
     section = tune(sim, JOB, deadline).stdout.decode()
     report = report_of(sim, section + JOB)
@@ -106,6 +107,12 @@ def test_what_does_not_fit_in_memory_is_left_out(sim):
 def test_an_endless_source_is_timed_for_a_while_and_a_writer_needs_no_path(host):
     result = found(host, "[generate]\nframes = forever\n[db]\n[write]\n")
     assert result["best"]["bytes_per_second"] > 0
+
+
+def test_a_slow_paced_source_is_waited_for(host):
+    (host.folder / "slow.u8").write_bytes(bytes(1000))
+    result = found(host, "[read]\npath = slow.u8\nrate = 4\npace = yes\n[write]\n", "--deadline=1s")
+    assert 0 < result["best"]["bytes_per_second"] < 100
 
 
 @pytest.mark.parametrize(
