@@ -1,5 +1,7 @@
 #include "report/plan.h"
 
+#include "graph/body.h"
+#include "report/columns.h"
 #include "report/json.h"
 #include "report/plan_words.h"
 
@@ -42,6 +44,10 @@ static void write_node(FILE *out, const sl_plan *plan, int n)
         write_line(out, vertex->node.stage->name);
     for (int c = 0; c < vertex->claim_count && c < 2; c++)
         write_line(out, c == 0 || vertex->claim_count == 2 ? vertex->claims[c].path : "...");
+    if (vertex->body) {
+        SL_FOR_MEMBERS (m, vertex)
+            write_line(out, sl_text("repeats %s", vertex->body->vertices[m]->node.name).text);
+    }
     if (op != SL_NONE)
         write_line(out, sl_words_runner(plan, op).text);
     fputs(plan->nodes[n].side == SL_DEVICE ? "\", style=filled];\n" : "\", style=rounded];\n", out);

@@ -26,7 +26,6 @@ JOBS: dict[str, tuple[str, str, tuple[int, ...]]] = {
     "odd-clahe": ("[clahe]", "u8", ()),
     "odd-clahe-u16": ("[clahe]", "u16", ()),
     "odd-colormap": ("[colormap]\nrange = 0, 255", "u8", ()),
-    "odd-convolve": ("[convert]\n[convolve]\nsigma = 2", "u8", ()),
     "odd-convolve": ("[convolve]\nsigma = 2", "f32", ()),
     "odd-crop": ("[crop]\nkeep = 16:-16, 16:-16", "u8", ()),
     "odd-diff": ("[diff]", "u8", ()),

@@ -396,6 +396,7 @@ def test_check_shows_the_fused_body(host):
     plan = json.loads(host.call(*command, "--json").stdout)
     assert [node["name"] for node in plan["nodes"][1]["body"]] == ["quotient+mean"]
     assert [op["name"] for op in plan["ops"] if op["action"] == "node"] == ["x"]
+    assert b"repeats quotient+mean" in host.call(*command, "--dot").stdout
     assert b"x / y" in host.call(*command, "--source").stdout
 
 
