@@ -33,6 +33,7 @@ REPEATS = {
     "launches": 64,
     "depth": 24,
     "host": 16,
+    "loops": 24,
 }
 
 # Real stages, whose times played no part in shaping `sim`.
@@ -109,6 +110,9 @@ CLAIMS = [
     Claim("depth", "They only add latency", "--depth 12", STAGES, 3, latency=True),
     Claim("host", "The CPU and the GPU work at once", SERIAL, STAGES, 2),
     Claim("host", "With one worker the CPU is the limit", "--threads 1", STAGES, 1.2),
+    Claim("loops", "A read-back in every turn is slow", "--set x.readback=1", SLOTS, 2.5),
+    Claim("loops", "Asking less often helps", "--set x.readback=1", "--set x.readback=8", 1.4),
+    Claim("loops", "Frames share a loop's turns", SLOTS, "--batch 4", 3),
 ]
 
 
