@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* A list that may grow starts with this much room. */
-enum { FIRST_LIST_BYTES = 64 << 10 };
+enum { FIRST_LIST_BYTES = 64 << 10, LIKELY_LIST_BYTES = 64 << 20 };
 
 enum { MOST_BUFFERS_PER_NODE = SL_MAX_OUTPUTS * SL_SIDES * 3 + 10 };
 
@@ -72,13 +72,23 @@ int64_t sl_plan_preload_frames(const sl_plan *plan, sl_link edge, int64_t frames
     return history + sl_min(frames, INT64_MAX / 4) + (repeats ? history + plan->batch : 0);
 }
 
+/* Growing stalls the device, so a list with no bound starts as large as its pool, within reason. */
+static size_t likely_list_bytes(const sl_plan *plan, int n)
+{
+    const sl_node *node = &plan->graph->vertices[n]->node;
+    const size_t pool =
+        node->stage->pool_bytes ? node->stage->pool_bytes(node, plan->nodes[n].most_steps) : 0;
+    return pool > 0 && pool <= LIKELY_LIST_BYTES ? pool : FIRST_LIST_BYTES;
+}
+
 static void add_list(sl_plan *plan, sl_link link, sl_store *store, sl_memory memory, bool roomy)
 {
     const size_t worst = sl_list_worst_bytes(plan, link);
     const size_t frames = (size_t)plan->nodes[link.node].most_frames;
-    roomy &= sl_graph_edge(plan->graph, link)->most_records != SL_UNBOUNDED;
-    store->frames = add(plan, SL_BUFFER_FRAMES, link, memory,
-                        roomy || worst < FIRST_LIST_BYTES ? worst : FIRST_LIST_BYTES);
+    size_t bytes = roomy || worst < FIRST_LIST_BYTES ? worst : FIRST_LIST_BYTES;
+    if (roomy && sl_graph_edge(plan->graph, link)->most_records == SL_UNBOUNDED)
+        bytes = likely_list_bytes(plan, link.node);
+    store->frames = add(plan, SL_BUFFER_FRAMES, link, memory, bytes);
     if (!sl_graph_edge(plan->graph, link)->numbered)
         store->offsets = add(plan, SL_BUFFER_OFFSETS, link, memory,
                              sl_size_multiply(frames + 1, sizeof(int64_t)));

@@ -175,6 +175,8 @@ static sl_status measure_node(sl_plan *plan, int n, flow *flows, sl_error *err)
         flows[n] = with_tails(flows[n], tails);
     flows[n].pace = pace_of(plan->graph, n, &in, flows);
 
+    p->whole_groups = step->group > 0 && flows[n].regular && stepped.flush == 0 &&
+                      sl_graph_files(plan->graph) == 1;
     p->most_frames = sl_max(flows[n].steady, flows[n].flush);
     p->most_steps = sl_divide_up(sl_max(stepped.steady, stepped.flush), step->make);
     for (int i = 0; i < v->node.inputs; i++) {

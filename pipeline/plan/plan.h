@@ -75,6 +75,7 @@ typedef struct {
 typedef struct {
     sl_side side;
     int64_t most_steps, most_frames; /* taken and made in any one batch */
+    bool whole_groups;               /* a reduction, to which no full batch leaves a group open */
     int64_t history[SL_MAX_INPUTS];  /* what it needs of each input from before the batch */
     sl_store store[SL_MAX_OUTPUTS][SL_SIDES];
     int scratch, pool, state, table; /* buffers, or SL_NONE */

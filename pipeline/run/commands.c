@@ -151,7 +151,8 @@ static void build_task(const sl_running *run, const sl_slot *slot, const sl_plan
     const sl_node_plan *p = &run->plan->nodes[n];
     const sl_count *count = &slot->counts[n];
     const unsigned flags = op->op ? op->op->flags : SL_OP_POSITION;
-    if (!has_work(run, slot, op) || ((flags & SL_OP_FILLS) && !slot->shares[n].overflowed))
+    if (!has_work(run, slot, op) || sl_op_rests(run, slot, op) ||
+        ((flags & SL_OP_FILLS) && !slot->shares[n].overflowed))
         return;
 
     sl_work *work = &command->task.work;

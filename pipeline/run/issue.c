@@ -95,6 +95,8 @@ static sl_status issue_waits(sl_running *run, const sl_slot *slot, int op, sl_er
         const sl_wait *wait = &schedule->waits[seat->first_wait + w];
         if (wait->by_host || (wait->lag == 0 && schedule->seats[wait->on].stream == seat->stream))
             continue;
+        if (wait->lag > 0 && wait->on == op && sl_op_rests(run, slot, &run->plan->ops[op]))
+            continue;
         const sl_slot *other = sl_slot_of(run, slot->number + run->plan->depth - wait->lag);
         const sl_turn *awaited = &other->turns[wait->on];
         sl_event *event = wait->lag > 0 && awaited->passed ? awaited->passed : awaited->done;
@@ -128,7 +130,9 @@ static sl_status issue_body(sl_running *run, const sl_slot *slot, int op, sl_err
     SL_TRY(issue_command(run, stream, &turn->command, err));
     if (timed)
         SL_TRY(run->calls->record(run->backend, stream, turn->end, err));
-    return turn->passed ? run->calls->record(run->backend, stream, turn->passed, err) : SL_OK;
+    if (!turn->passed || sl_op_rests(run, slot, &run->plan->ops[op]))
+        return SL_OK;
+    return run->calls->record(run->backend, stream, turn->passed, err);
 }
 
 static sl_status issue_signal(sl_running *run, const sl_slot *slot, int op, sl_error *err)

@@ -243,6 +243,15 @@ static inline bool sl_batch_is_timed(const sl_running *run, const sl_slot *slot)
     return run->params->trace || (run->timed && slot->sampled);
 }
 
+/* With whole groups, only the short batch and the last touch the state. In the others, the op that
+ * merges has nothing to do and no order to keep, which would cost more than the rest of a launch.
+ */
+static inline bool sl_op_rests(const sl_running *run, const sl_slot *slot, const sl_plan_op *op)
+{
+    return op->op && (op->op->flags & SL_OP_STATE) && slot->frames == run->plan->batch &&
+           run->plan->nodes[op->owner.node].whole_groups;
+}
+
 /* A batch's count normally waits for its reads, in case they come short. With a wait dropped it
  * must not, or it would stand in for a missing wait on a read. */
 static inline bool sl_feed_is_counted_by_reading(const sl_running *run, const sl_feed *feed)

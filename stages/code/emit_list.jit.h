@@ -98,6 +98,7 @@ SL_ELEMENT void sl_put(sl_list *list, sl_record record)
     else if (list->count < list->room)
         list->to[size_t(list->count) * list->stride] = record;
     list->next += sizeof sl_kept[0];
+    asm("" : "+r"(list->next)); /* or its old value is kept too, at a move for every test */
     if (++list->count % SL_EMIT_KEPT == 0 && list->keeps) {
         const emit_job *j = list->job;
         list->page = sl_turn_page(j->pool, j->pool_bytes, j->tally, list->page);

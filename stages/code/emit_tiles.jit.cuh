@@ -23,27 +23,27 @@ struct sums {
     int64_t before, all;
 };
 
-// All threads of a block call this.
-template <int Threads> __device__ sums scan_block(int64_t mine)
+// All threads of a block call this, with a barrier between two calls.
+template <int Threads, typename Sum> __device__ sums scan_block(Sum mine)
 {
-    __shared__ int64_t of_warps[Threads / 32];
-    int64_t through = mine;
+    __shared__ alignas(16) Sum of_warps[Threads / 32];
+    Sum through = mine;
 #pragma unroll
     for (int step = 1; step < 32; step *= 2) {
-        const int64_t other = __shfl_up_sync(~0U, through, step);
-        through += threadIdx.x % 32 >= step ? other : 0;
+        const Sum other = __shfl_up_sync(~0U, through, step);
+        if (threadIdx.x % 32 >= step)
+            through += other;
     }
-    __syncthreads();
     if (threadIdx.x % 32 == 31)
         of_warps[threadIdx.x / 32] = through;
     __syncthreads();
-    sums s = {through - mine, 0};
-#pragma unroll 4
+    Sum before = 0, all = 0;
+#pragma unroll sizeof(Sum) == 4 ? 8 : 2
     for (int w = 0; w < Threads / 32; w++) {
-        s.before += w < threadIdx.x / 32 ? of_warps[w] : 0;
-        s.all += of_warps[w];
+        before = w == threadIdx.x / 32 ? all : before;
+        all += of_warps[w];
     }
-    return s;
+    return {int64_t(before + through - mine), int64_t(all)};
 }
 
 __device__ void fault(const emit_job &j, int64_t index, int cause)
@@ -64,8 +64,13 @@ __device__ __forceinline__ void compute(const emit_job &j, int64_t tile, sl_list
     const uint64_t index = tile * EMIT_TILE + threadIdx.x;
     const int64_t frame = indices % EMIT_TILE == 0 ? uint64_t(tile) / sl_max(1, indices / EMIT_TILE)
                                                    : index / indices;
+    // The shuffle keeps i in a register. Otherwise it is read from threadIdx again for each record.
+    const size_t i = indices > EMIT_TILE
+                         ? index % indices
+                         : __shfl_sync(~0U, unsigned(index % indices), threadIdx.x % 32);
+    __builtin_assume(i < indices);
     if (frame < j.frames)
-        User::sl_call(in..., frame, index % indices, &list);
+        User::sl_call(in..., frame, i, &list);
 }
 
 __device__ int64_t share(int64_t from_first_thread)
@@ -77,54 +82,80 @@ __device__ int64_t share(int64_t from_first_thread)
     return shared;
 }
 
-// Returns the tile's place.
-__device__ int64_t leave_in_pool(const emit_job &j, sl_list &list, sums s)
+// What a tile leaves for the later kernels. Returns whether this is its first thread.
+__device__ __forceinline__ bool sign_off(const emit_job &j, int64_t tile, sums s, int64_t place)
 {
-    const bool paged = __syncthreads_or(list.page != SL_NO_PAGE);
-    if (paged && list.count % SL_EMIT_KEPT > 0)
-        list.page = sl_turn_page(j.pool, j.pool_bytes, j.tally, list.page);
-    const int64_t bytes = paged ? EMIT_TILE * sizeof list.page : s.all * sizeof(sl_record);
-    const int64_t at =
-        share(threadIdx.x == 0 && bytes > 0 ? sl_take_from_pool(j.tally, j.pool_bytes, bytes) : 0);
-    if (at == SL_POOL_FULL || (paged && __syncthreads_or(list.page == SL_POOL_FULL)))
-        return missing;
-    if (paged)
-        reinterpret_cast<int64_t *>(j.pool + at)[threadIdx.x] = list.page;
+    const uint64_t index = tile * EMIT_TILE + threadIdx.x;
+    if (index % indices == 0 && index / indices < j.frames)
+        j.offsets[index / indices] = s.before;
+    if (threadIdx.x > 0)
+        return false;
+    j.starts[tile] = s.all;
+    j.places[tile] = place;
+    return true;
+}
+
+__device__ void leave_awkward(const emit_job &j, int64_t tile, unsigned count, sums s,
+                              int64_t place)
+{
+    if (s.all > 0)
+        j.counts[tile * EMIT_TILE + threadIdx.x] = count;
+    if (!sign_off(j, tile, s, place) || s.all == 0)
+        return;
+    j.awkward[atomicAdd(&j.tally->listed, 1)] = uint32_t(tile - j.first_tile);
+    if (place == missing)
+        atomicAdd(&j.tally->again, sl_min(EMIT_TILE, j.frames * indices - tile * EMIT_TILE));
+}
+
+__device__ int64_t take_for_block(const emit_job &j, int64_t bytes)
+{
+    return share(threadIdx.x == 0 && bytes > 0 ? sl_take_from_pool(j.tally, j.pool_bytes, bytes)
+                                               : 0);
+}
+
+// The usual case: every thread's records are still in shared memory.
+__device__ __forceinline__ void leave_one_piece(const emit_job &j, int64_t tile, unsigned count)
+{
+    const sums s = scan_block<EMIT_TILE>(count);
+    const int64_t at = take_for_block(j, s.all * sizeof(sl_record));
+    if (at == SL_POOL_FULL)
+        return leave_awkward(j, tile, count, s, missing);
+    sl_record *to = reinterpret_cast<sl_record *>(j.pool + at) + s.before;
 #pragma unroll 1
-    for (unsigned k = 0; !paged && k < list.count; k++)
-        reinterpret_cast<sl_record *>(j.pool + at)[s.before + k] = sl_kept[k][threadIdx.x];
-    return at + paged;
+    for (unsigned k = 0; k < count; k++)
+        to[k] = sl_kept[k][threadIdx.x];
+    sign_off(j, tile, s, at);
+}
+
+__device__ void leave_pages(const emit_job &j, int64_t tile, unsigned count, int64_t page)
+{
+    if (count % SL_EMIT_KEPT > 0)
+        page = sl_turn_page(j.pool, j.pool_bytes, j.tally, page);
+    const int64_t at = take_for_block(j, EMIT_TILE * sizeof page);
+    const bool whole = !__syncthreads_or(at == SL_POOL_FULL || page == SL_POOL_FULL);
+    if (whole)
+        reinterpret_cast<int64_t *>(j.pool + at)[threadIdx.x] = page;
+    leave_awkward(j, tile, count, scan_block<EMIT_TILE>(int64_t(count)), whole ? at + 1 : missing);
 }
 
 // A block for each tile.
 template <typename User, typename... In> __device__ void sl_first_pass(const emit_job &j, In... in)
 {
-    const int64_t tile = j.first_tile + blockIdx.x, index = tile * EMIT_TILE + threadIdx.x;
+    const int64_t tile = j.first_tile + blockIdx.x;
     sl_list list = {strategy == EMIT_POOL, roomy ? own_room(j, tile) : nullptr, EMIT_TILE,
                     roomy ? most : 0, &j};
     compute<User>(j, tile, list, in...);
     if (roomy && list.count > most) {
-        fault(j, index, EMIT_FAULT_TOO_MANY);
+        fault(j, tile * EMIT_TILE + threadIdx.x, EMIT_FAULT_TOO_MANY);
         list.count = most;
     }
-    const sums s = scan_block<EMIT_TILE>(list.count);
-    if (uint64_t(index) % indices == 0 && index / indices < j.frames)
-        j.offsets[index / indices] = s.before;
-
-    int64_t place = roomy ? 1 : missing;
-    if constexpr (strategy == EMIT_POOL)
-        place = leave_in_pool(j, list, s);
-    const bool awkward = place % 2 != 0 && s.all > 0;
-    if (awkward)
-        j.counts[index] = list.count;
-    if (threadIdx.x > 0)
-        return;
-    j.starts[tile] = s.all;
-    j.places[tile] = place;
-    if (awkward)
-        j.awkward[atomicAdd(&j.tally->listed, 1)] = uint32_t(tile - j.first_tile);
-    if (awkward && place == missing)
-        atomicAdd(&j.tally->again, sl_min(EMIT_TILE, j.frames * indices - index));
+    if constexpr (strategy != EMIT_POOL)
+        leave_awkward(j, tile, list.count, scan_block<EMIT_TILE>(int64_t(list.count)),
+                      roomy ? 1 : missing);
+    else if (__syncthreads_or(list.count >= SL_EMIT_KEPT))
+        leave_pages(j, tile, list.count, list.page);
+    else
+        leave_one_piece(j, tile, list.count);
 }
 
 // One block. It also tells the host how the batch stands.
@@ -146,6 +177,7 @@ __device__ void sl_scan_totals(const emit_job &j)
                 j.starts[first + k] = sum;
         }
         running += s.all;
+        __syncthreads();
     }
     if (threadIdx.x > 0)
         return;
@@ -207,7 +239,8 @@ __device__ void sl_place_the_rest(const emit_job &j, In... in)
         const int64_t tile = j.first_tile + j.awkward[n], index = tile * EMIT_TILE + threadIdx.x;
         const unsigned count = j.counts[index];
         sl_record *to = static_cast<sl_record *>(j.records) + j.starts[tile] +
-                        scan_block<EMIT_TILE>(count).before;
+                        scan_block<EMIT_TILE>(int64_t(count)).before;
+        __syncthreads();
         if constexpr (roomy) {
             for (unsigned k = 0; k < count; k++)
                 to[k] = own_room(j, tile)[size_t(k) * EMIT_TILE];

@@ -123,7 +123,8 @@ def test_elements_are_reduced(slipstream, stage, to, shape, over):
 @pytest.mark.parametrize("to, over", [("f32", "all"), ("i16", 9)])
 def test_elements_are_counted(slipstream, to, over):
     x = np.random.default_rng(3).integers(-200, 200, (100, 1001), "i4")
-    nodes = f"[convert]\nto = {to}\n[out]\ntype = histogram\nbins = 40\nrange = -160, 160\nover = {over}"
+    nodes = f"[convert]\nto = {to}\n[out]\ntype = histogram\nover = {over}\n"
+    nodes += "bins = 40\nrange = -160, 160"
     expected = [np.histogram(group, 40, (-160, 160))[0] for group in groups(x, over)]
     for batch in ("auto", 13):
         np.testing.assert_array_equal(fused(slipstream, nodes, x, "--batch", batch), expected)

@@ -65,7 +65,7 @@ def noise(tmp_path):
 @pytest.mark.parametrize(("schedule", "overlaps"), [("stages", True), ("serial", False)])
 def test_the_next_batch_is_prepared_during_the_transform(sim, noise, schedule, overlaps):
     flags = ["-i", noise, "-o", "out.npy", "--set", "read.preload=device", "--set=read.repeat=24"]
-    flags += ["--set", "pipeline.fuse=no", "--batch", "2Mi", "--schedule", schedule]
+    flags += ["--set", "pipeline.fuse=no", "--batch", "2Mi", "--depth", "6", "--schedule", schedule]
     trace = traced(sim, sim.root / "configs/overlap.ini", *flags)
     transforms = [op for op in trace.ops if "fft" in op["node"].split("+")]
     pre = [op for op in trace.ops if {"convert", "window"} & set(op["node"].split("+"))]
