@@ -17,6 +17,23 @@ static sl_status give_paths(sl_config *config, sl_error *err)
     return SL_OK;
 }
 
+static sl_status open_nothing(const sl_node *node, sl_error *err)
+{
+    (void)node, (void)err;
+    return SL_OK;
+}
+
+/* `sim` charges the disk's time only to a sink that opens something, and a deadline must count it.
+ */
+static sl_status replace_sinks(sl_trial *trial, sl_error *err)
+{
+    const sl_graph *graph = trial->pipeline->graph;
+    SL_TRY(sl_stand_ins_place(graph, false, &trial->stand_ins, err));
+    for (sl_stand_in *s = trial->stand_ins; s < trial->stand_ins + graph->count; s++)
+        s->stage.open = s->stage.write ? open_nothing : NULL;
+    return SL_OK;
+}
+
 static sl_status load(const sl_pipeline_params *params, sl_pipeline **pipeline, sl_error *err)
 {
     sl_config *config;
@@ -46,7 +63,7 @@ sl_status sl_trial_plan(const sl_pipeline_params *params, const sl_choice *choic
         return sl_refuse(err, live,
                          "is live, but tune reads its input many times; save it to a file, and "
                          "replay that with 'pace = yes'");
-    SL_TRY(sl_stand_ins_place(p->graph, false, &trial->stand_ins, err));
+    SL_TRY(replace_sinks(trial, err));
     if (choice) {
         p->settings.schedule = choice->schedule;
         p->settings.batch = choice->batch;

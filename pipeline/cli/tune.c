@@ -86,7 +86,7 @@ static void print_section(const sl_tuning *tuning)
     printf("# On %s: %s, with a latency of at most %s%s.\n[pipeline]\n", p->backend->name,
            sl_figure_scaled(best->median.bytes_per_second, "B/s").text,
            sl_figure_seconds(best->median.worst_seconds).text,
-           p->backend->modelled ? " (modelled, not measured)" : "");
+           p->backend->modelled ? " (modelled, not measured)" : ", not counting any writing");
     printf("schedule = %s\nbatch = %s\ndepth = %" PRId64 "\n",
            sl_schedule_names[best->choice.schedule], batch_text(best->choice.batch).text,
            best->choice.depth);

@@ -63,7 +63,7 @@ def test_it_comes_near_the_best_of_a_sweep(sim):
     rates = {}
     for setting in itertools.product(OVERLAPPING, [4, 8, 16, 32, 64, 128], [2, 4, 8]):
         flags = map("--{}={}".format, ("schedule", "batch", "depth"), setting)
-        report = report_of(sim, JOB, *flags, "-o", "/dev/null", "--set=write.format=u8")
+        report = report_of(sim, JOB, *flags)
         rates[setting] = report["bytes_in"] / report["seconds"]
     result = found(sim, JOB)
     assert result["best"]["bytes_per_second"] >= 0.95 * max(rates.values())
