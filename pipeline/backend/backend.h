@@ -113,6 +113,7 @@ typedef struct {
 typedef struct {
     bool has_own_memory; /* so frames cross a bus */
     bool is_gpu;         /* ops run their `cuda` function */
+    bool is_confined;    /* to some of the multiprocessors */
     int workers;         /* threads for work on the CPU */
     size_t memory_bytes; /* that a run may take unless told otherwise */
 } sl_target;

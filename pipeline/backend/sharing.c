@@ -26,6 +26,7 @@ static sl_status grant(const sl_tenant *t, const sl_partition *p, int first, int
     t->backend->allotment.multiprocessors =
         multiprocessors_before(p, end) - multiprocessors_before(p, first);
     t->backend->allotment.reserved = t->sms > 0;
+    t->backend->target.is_confined = true;
     return t->backend->calls->confine(t->backend, first, end, err);
 }
 

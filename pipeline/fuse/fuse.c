@@ -130,8 +130,9 @@ static bool try_run(const fuser *f, int n)
 }
 
 /* A loop's body is a graph of its own, which runs where the loop does. */
-static sl_status fuse_body(const fuser *f, const sl_vertex *loop, sl_error *err)
+static sl_status fuse_body(const fuser *f, sl_vertex *loop, sl_error *err)
 {
+    loop->confined = f->target->is_confined && !loop->on_cpu;
     for (int n = 0; n < loop->body->count; n++)
         loop->body->vertices[n]->on_cpu = loop->on_cpu;
     return sl_fuse(loop->body, f->target, f->fuse, err);

@@ -35,6 +35,7 @@ typedef struct sl_vertex {
     sl_description why_unfused; /* with its reader; empty if its stage never fuses */
 
     struct sl_graph *body; /* a loop's, which it owns: see body.h */
+    bool confined;         /* a loop on a device that has only some of its multiprocessors */
 
     bool endless;           /* every source upstream repeats forever */
     bool shaped;            /* `shape` was called, so `destroy` must be */

@@ -35,7 +35,8 @@ static void add_cost(sl_node *loop, const sl_node *member)
 sl_status sl_body_compile(sl_node *loop, bool on_gpu, bool *can_record, sl_error *err)
 {
     sl_vertex *vertex = (sl_vertex *)loop;
-    *can_record = !on_gpu || sl_gpu_can_repeat();
+    /* CUDA refuses a conditional node of the runtime's context around a green one's kernels. */
+    *can_record = !vertex->confined && (!on_gpu || sl_gpu_can_repeat());
     SL_FOR_MEMBERS (n, vertex) {
         const sl_node *member = &vertex->body->vertices[n]->node;
         add_cost(loop, member);

@@ -247,6 +247,16 @@ def test_a_body_that_needs_its_position_is_issued_a_few_turns_at_a_time(slipstre
     assert b"a few turns at a time" in plan
 
 
+@pytest.mark.parametrize("schedule", ["slots", "threads"])
+def test_on_reserved_multiprocessors_the_host_issues_the_turns(slipstream, schedule):
+    values = squares(20, (7,))
+    flags = ["--set", "pipeline.sms=8", "--schedule", schedule, "--batch", 3]
+    assert_ports(slipstream.compute(ROOT, {"read": values}, PORTS, *flags), roots(values))
+    flags += ["-i", "in_read.npy", "-o", "x.turns=t.csv", "--device", slipstream.device]
+    plan = slipstream.call("check", "job.ini", *flags).stdout
+    assert (b"a few turns at a time" in plan) == (slipstream.device != "cpu")
+
+
 def test_many_files_have_their_own_turns_and_the_warning_names_one(slipstream):
     for name, numbers in {"a": [6, 7], "b": [], "c": [8, 27, 9]}.items():
         np.save(slipstream.folder / f"{name}.npy", np.int32(numbers))

@@ -83,9 +83,9 @@ def test_compiled_code_and_cufft_run_on_reserved_multiprocessors(gpu, values, sc
 
 def test_a_loop_gives_the_same_bits_on_reserved_multiprocessors(gpu):
     loop = JOB.with_name("loops.ini")
-    outputs = "-o", "loops:smooth.result=a.npy", "-o", "loops-2:smooth.result=b.npy"
+    outputs = "-o", "loops:x.result=a.npy", "-o", "loops-2:x.result=b.npy"
     together(gpu, loop, loop, *outputs, "--set=loops:pipeline.sms=8")
-    together(gpu, loop, "-o", "smooth.result=alone.npy")
+    together(gpu, loop, "-o", "x.result=alone.npy")
     alone = np.load(gpu.folder / "alone.npy")
     assert np.array_equal(np.load(gpu.folder / "a.npy"), alone)
     assert np.array_equal(np.load(gpu.folder / "b.npy"), alone)
