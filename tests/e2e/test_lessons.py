@@ -62,7 +62,7 @@ def test_a_page_shows_what_its_commands_give(page, tmp_path):
 def test_the_index_and_the_benchmark_have_every_lesson_and_links_lead_somewhere():
     names = {page.stem for page in pictures.PAGES}
     assert set(re.findall(r"\]\(([\w-]+)\.md\)", (LESSONS / "README.md").read_text())) == names
-    alone = names - {"priority"}  # its two configs are the beside-a-hog row of bench.py
+    alone = names - {"priority", "lists"}  # measured by bench.py and strategies.py
     assert set(bench.REPEATS) == {claim.lesson for claim in bench.CLAIMS} == alone
     for page in LESSONS.glob("*.md"):
         links = re.findall(r"\]\(([^)#]+)", page.read_text())
