@@ -64,10 +64,17 @@ static __device__ int64_t sl_take_from_pool(emit_tally *tally, int64_t pool_byte
     return at + bytes <= pool_bytes ? at : SL_POOL_FULL;
 }
 
+/* All threads take from one counter, so a thread that needs many pages takes up to eight at once.
+ * `count` is of its records, with those that this page is for. */
 static __device__ __noinline__ int64_t sl_turn_page(char *pool, int64_t pool_bytes,
-                                                    emit_tally *tally, int64_t previous)
+                                                    emit_tally *tally, int64_t previous,
+                                                    unsigned count)
 {
-    const int64_t at = sl_take_from_pool(tally, pool_bytes, sizeof(sl_page));
+    const unsigned number = (count - 1) / SL_EMIT_KEPT + 1;
+    const unsigned together = number < 8 ? 1 << (31 - __clz(number)) : 8;
+    const int64_t at = number % together > 0
+                           ? previous + sizeof(sl_page)
+                           : sl_take_from_pool(tally, pool_bytes, together * sizeof(sl_page));
     if (at == SL_POOL_FULL || previous == SL_POOL_FULL)
         return SL_POOL_FULL;
     sl_page *page = reinterpret_cast<sl_page *>(pool + at);
@@ -101,7 +108,7 @@ SL_ELEMENT void sl_put(sl_list *list, sl_record record)
     asm("" : "+r"(list->next)); /* or its old value is kept too, at a move for every test */
     if (++list->count % SL_EMIT_KEPT == 0 && list->keeps) {
         const emit_job *j = list->job;
-        list->page = sl_turn_page(j->pool, j->pool_bytes, j->tally, list->page);
+        list->page = sl_turn_page(j->pool, j->pool_bytes, j->tally, list->page, list->count);
         list->next -= sizeof sl_kept;
     }
 }

@@ -130,7 +130,7 @@ __device__ __forceinline__ void leave_one_piece(const emit_job &j, int64_t tile,
 __device__ void leave_pages(const emit_job &j, int64_t tile, unsigned count, int64_t page)
 {
     if (count % SL_EMIT_KEPT > 0)
-        page = sl_turn_page(j.pool, j.pool_bytes, j.tally, page);
+        page = sl_turn_page(j.pool, j.pool_bytes, j.tally, page, count);
     const int64_t at = take_for_block(j, EMIT_TILE * sizeof page);
     const bool whole = !__syncthreads_or(at == SL_POOL_FULL || page == SL_POOL_FULL);
     if (whole)

@@ -36,7 +36,9 @@ INPUTS = {
 def measure(resident: Resident, folder: Path, strategy: str, repeat: int) -> str:
     flags = ["--set", f"kernel.strategy={strategy}", "--set", f"read.repeat={repeat}"]
     flags += ["--device", "cuda", "--batch", str(BATCH), "--depth", "2", "--report", "-"]
-    report = json.loads(resident.call(PROGRAM, "run", folder / "job.ini", "-i", folder / "in", *flags))
+    report = json.loads(
+        resident.call(PROGRAM, "run", folder / "job.ini", "-i", folder / "in", *flags)
+    )
     return f"{1e3 * report['seconds'] / repeat:.2f} ms, {report['device_bytes'] / 1e6:,.0f} MB"
 
 
