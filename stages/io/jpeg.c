@@ -28,8 +28,11 @@
     X(jpeg_resync_to_restart)                                                                      \
     X(jpeg_read_header)                                                                            \
     X(jpeg_start_decompress)                                                                       \
-    X(jpeg_read_scanlines) X(jpeg_finish_decompress) X(jpeg_CreateCompress) X(jpeg_set_defaults)   \
-        X(jpeg_set_quality) X(jpeg_start_compress) X(jpeg_write_scanlines) X(jpeg_finish_compress)
+    X(jpeg_read_scanlines)                                                                         \
+    X(jpeg_finish_decompress)                                                                      \
+    X(jpeg_CreateCompress)                                                                         \
+    X(jpeg_set_defaults) X(jpeg_set_quality) X(jpeg_start_compress) X(jpeg_write_scanlines)        \
+        X(jpeg_finish_compress)
 
 static struct {
     FUNCTIONS(SL_FUNCTION_POINTER)

@@ -18,9 +18,11 @@
     X(TIFFCleanup)                                                                                 \
     X(TIFFReadDirectory)                                                                           \
     X(TIFFLastDirectory)                                                                           \
-    X(TIFFCurrentDirOffset) X(TIFFSetSubDirectory) X(TIFFGetField) X(TIFFSetField) X(TIFFIsTiled)  \
-        X(TIFFScanlineSize) X(TIFFTileRowSize) X(TIFFComputeStrip) X(TIFFComputeTile)              \
-            X(TIFFReadEncodedStrip) X(TIFFReadEncodedTile)
+    X(TIFFCurrentDirOffset)                                                                        \
+    X(TIFFSetSubDirectory)                                                                         \
+    X(TIFFGetField)                                                                                \
+    X(TIFFSetField) X(TIFFIsTiled) X(TIFFScanlineSize) X(TIFFTileRowSize) X(TIFFComputeStrip)      \
+        X(TIFFComputeTile) X(TIFFReadEncodedStrip) X(TIFFReadEncodedTile)
 
 static struct {
     FUNCTIONS(SL_FUNCTION_POINTER)

@@ -8,7 +8,6 @@ import argparse
 import json
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -17,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from runner import PROGRAM, ROOT, RunError, call
+from runner import PROGRAM, ROOT, Resident, RunError, call
 
 SCHEDULES = ["serial", "breadth", "slots", "threads", "stages", "graph"]
 TOLERANCE = 0.25
@@ -114,26 +113,6 @@ CLAIMS = [
     Claim("loops", "Asking less often helps", "--set x.readback=1", "--set x.readback=8", 1.4),
     Claim("loops", "Frames share a loop's turns", SLOTS, "--batch 4", 3),
 ]
-
-
-class Resident:
-    """The program kept running, since starting CUDA takes far longer than a lesson's run."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        program = PROGRAM.parent / "tests" / "resident"
-        self.process = subprocess.Popen(
-            program, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-        )
-
-    def call(self, *command: object) -> str:
-        out, errors = self.folder / "out", self.folder / "errors"
-        request = json.dumps([str(word) for word in (Path.cwd(), out, errors, *command)])
-        assert self.process.stdin and self.process.stdout
-        print(request, file=self.process.stdin, flush=True)
-        if self.process.stdout.readline().strip() != "0":
-            raise RunError(errors.read_text().strip())
-        return out.read_text()
 
 
 @dataclass

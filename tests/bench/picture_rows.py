@@ -3,7 +3,6 @@
 import json
 import math
 import statistics
-import subprocess
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -15,7 +14,7 @@ from answers import PICTURE, Output
 from inputs import Bytes, Input, MiB, dull
 from peers import dull_pictures, rate
 from rows import EQUALIZE, Row
-from runner import PROGRAM, RunError, Runner
+from runner import PROGRAM, Resident, Runner
 from table import Result
 
 ODD = (1081, 1921)
@@ -76,19 +75,9 @@ def against_opencv(runner: Runner, result: Result, runs: int, checks: bool) -> N
 
 
 @cache
-def resident() -> subprocess.Popen[str]:
-    """The program as one process for many commands. It ends when this one does."""
-    program = PROGRAM.parent / "tests" / "resident"
-    return subprocess.Popen(program, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-
-
-def call_resident(folder: Path, *arguments: object) -> None:
-    process, errors = resident(), folder / "errors.txt"
-    assert process.stdin and process.stdout
-    request = [folder, folder / "output.txt", errors, PROGRAM, *arguments]
-    print(json.dumps(list(map(str, request))), file=process.stdin, flush=True)
-    if process.stdout.readline() != "0\n":
-        raise RunError(errors.read_text().strip())
+def resident(folder: Path) -> Resident:
+    """One for all the rows. It ends when this process does."""
+    return Resident(folder)
 
 
 def pixels_a_second(runner: Runner, name: str, size: tuple[int, int], runs: int) -> float:
@@ -106,13 +95,13 @@ def pixels_a_second(runner: Runner, name: str, size: tuple[int, int], runs: int)
         f"preload = device\nrepeat = {max(1, round(RUN_BYTES / INPUT_BYTES * runner.scale))}\n"
         f"{nodes}\n[discard]\n"
     )
-    flags = ["--device", runner.device, "-i", source.path(runner.folder), "--report", "odd.json"]
+    flags = ["--device", runner.device, "-i", source.path(runner.folder), "--report", "-"]
     for key, value in runner.overrides.items():
         flags += ["--set", f"{key}={value}"]
     rates = []
     for _ in range(runs):
-        call_resident(runner.folder, "run", "odd.ini", *flags)
-        report = json.loads((runner.folder / "odd.json").read_text())
+        program = resident(runner.folder)
+        report = json.loads(program.call(PROGRAM, "run", runner.folder / "odd.ini", *flags))
         rates.append(report["frames_in"] * math.prod(size) / report["seconds"])
     return float(statistics.median(rates))
 

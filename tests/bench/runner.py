@@ -33,6 +33,26 @@ def call(*command: object) -> str:
     return done.stdout
 
 
+class Resident:
+    """The program kept running, since starting CUDA takes far longer than a short run."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        program = PROGRAM.parent / "tests" / "resident"
+        self.process = subprocess.Popen(
+            program, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
+
+    def call(self, *command: object) -> str:
+        out, errors = self.folder / "out", self.folder / "errors"
+        request = json.dumps([str(word) for word in (Path.cwd(), out, errors, *command)])
+        assert self.process.stdin and self.process.stdout
+        print(request, file=self.process.stdin, flush=True)
+        if self.process.stdout.readline().strip() != "0":
+            raise RunError(errors.read_text().strip())
+        return out.read_text()
+
+
 def has_gpu(folder: Path) -> bool:
     config = folder / "probe.ini"
     config.write_text("[generate]\nframes = 1\n[discard]\n")

@@ -7,9 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 import rows
-from lessons import Resident
 from rows import Row
-from runner import PROGRAM, ROOT, RunError, Runner
+from runner import PROGRAM, ROOT, Resident, RunError, Runner
 from table import Result
 
 JOB, HOG = (ROOT / "samples" / "lessons" / f"{name}.ini" for name in ("job", "hog"))

@@ -8,8 +8,8 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from lessons import Resident, print_table
-from runner import PROGRAM, ROOT
+from lessons import print_table
+from runner import PROGRAM, ROOT, Resident
 
 STRATEGIES = ["pool", "two_pass", "worst_case", "waves"]
 FRAMES, BATCH = 16384, 4096

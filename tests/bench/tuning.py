@@ -20,8 +20,8 @@ import numpy as np
 from answers import PICTURE
 from gzip_rows import gaussian
 from inputs import GiB, Input, MiB
-from lessons import Resident, print_table
-from runner import PROGRAM, ROOT, RunError
+from lessons import print_table
+from runner import PROGRAM, ROOT, Resident, RunError
 
 TUNE_MUST_REACH, AUTO_MUST_REACH, MOST_SECONDS = 0.95, 0.85, 20
 FINALISTS = 3  # of the sweep, which are timed again beside `tune` and `auto`
