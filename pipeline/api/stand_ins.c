@@ -10,16 +10,29 @@ static uint64_t mix(uint64_t digest, uint64_t word)
     return digest ^ digest >> 32;
 }
 
+static void digest_byte(sl_stand_in *sink, char byte)
+{
+    sink->tail |= (uint64_t)(unsigned char)byte << sink->bytes % 8 * 8;
+    if (++sink->bytes % 8 == 0) {
+        sink->words = mix(sink->words, sink->tail);
+        sink->tail = 0;
+    }
+}
+
+/* Where the calls cut the bytes makes no difference: a long list's pieces vary by schedule. */
 static void digest_bytes(sl_stand_in *sink, const char *data, size_t bytes)
 {
-    uint64_t digest = mix(sink->digest, bytes), word;
+    for (; bytes > 0 && sink->bytes % 8 != 0; bytes--)
+        digest_byte(sink, *data++);
+    uint64_t words = sink->words, word;
+    sink->bytes += (int64_t)(bytes - bytes % sizeof word);
     for (; bytes >= sizeof word; bytes -= sizeof word, data += sizeof word) {
         memcpy(&word, data, sizeof word);
-        digest = mix(digest, word);
+        words = mix(words, word);
     }
+    sink->words = words;
     for (; bytes > 0; bytes--)
-        digest = mix(digest, (unsigned char)*data++);
-    sink->digest = digest;
+        digest_byte(sink, *data++);
 }
 
 static sl_status digest_frames(const sl_work *work, sl_error *err)
@@ -32,11 +45,10 @@ static sl_status digest_frames(const sl_work *work, sl_error *err)
         const size_t bytes =
             (size_t)(edge->fields ? in->records : in->frames) * sl_edge_bytes(edge);
         digest_bytes(sink, in->data, bytes);
-        if (in->offsets)
-            digest_bytes(sink, (const char *)in->offsets,
-                         (size_t)(in->frames + 1) * sizeof(int64_t));
-        sink->bytes += (int64_t)bytes;
+        for (int64_t f = 0; in->offsets && f < in->frames; f++)
+            sink->lengths = mix(sink->lengths + 1, (uint64_t)(in->offsets[f + 1] - in->offsets[f]));
     }
+    sink->digest = mix(mix(mix(sink->words, sink->tail), sink->lengths), (uint64_t)sink->bytes);
     return SL_OK;
 }
 

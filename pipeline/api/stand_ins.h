@@ -9,6 +9,7 @@ typedef struct sl_stand_in {
     sl_stage stage; /* first, so that a node's pointer leads back here */
     uint64_t digest;
     int64_t bytes;
+    uint64_t words, tail, lengths; /* the parts of the digest */
 } sl_stand_in;
 
 /* Before planning. With `digests`, they also fetch what a sink would discard. `*stand_ins` is from

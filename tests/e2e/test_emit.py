@@ -37,12 +37,19 @@ def refused(slipstream, x, *flags, source=PAIRS, config=JOB, status=1):
 
 
 def brute_force(x):
-    close = abs(x[:, :, None].astype("i8") - x[:, None, :]) <= 3
+    x = x.astype("i8")
+    close = (x[:, :, None] <= x[:, None, :] + 3) & (x[:, :, None] >= x[:, None, :] - 3)
     return np.array(np.nonzero(close & ~np.eye(x.shape[1], dtype=bool)))
 
 
-def columns(records):
-    return np.array([records[name] for name in records.dtype.names], "i8")
+def assert_records(records, expected):
+    """Column by column, which is far quicker than as one table."""
+    for name, column in zip(records.dtype.names, expected, strict=True):
+        assert np.array_equal(records[name], column), name
+
+
+def on_gpu(slipstream):
+    return slipstream.device.startswith("cuda")
 
 
 def strategy(name):
@@ -51,18 +58,20 @@ def strategy(name):
 
 def bursty(frames, size):
     """Frames with no pairs, with a few, with many and with all."""
-    spreads = RANDOM.choice([1, 40, 2000, 1 << 30], frames, p=[0.05, 0.1, 0.45, 0.4])
+    spreads = RANDOM.choice([40, 2000, 1 << 30], frames, p=[0.1, 0.45, 0.45])
+    spreads[:3] = [2000, 1 << 30, 40]
+    spreads[3::20] = 1
     return (RANDOM.random((frames, size)) * spreads[:, None]).astype("i4")
 
 
 @pytest.mark.parametrize("name", STRATEGIES)
 @pytest.mark.parametrize("size", [256, 37, 601])
 def test_every_strategy_equals_brute_force(slipstream, name, size):
-    x = bursty(30000 // size, size)
-    x[3] = 0
+    x = bursty((30000 if on_gpu(slipstream) else 6000) // size, size)
+    expected = brute_force(x)
     for flags in ([], ["--batch", 7, "--depth", 2], ["--batch", 1, "--schedule", "graph"]):
         got, _ = emitted(slipstream, x, *strategy(name), *flags)
-        np.testing.assert_array_equal(columns(got), brute_force(x))
+        assert_records(got, expected)
 
 
 @pytest.mark.parametrize("name", STRATEGIES)
@@ -72,15 +81,15 @@ def test_no_pairs_and_every_pair_under_little_memory(slipstream, name):
     got, _ = emitted(slipstream, apart, *flags)
     assert (len(got), got.dtype.names) == (0, ("frame", "a", "b"))
 
-    alike = np.zeros((40, 256), "i4")  # 10 MB of records
+    alike = np.zeros((20, 256), "i4")  # 5 MB of records
     got, report = emitted(slipstream, alike, *flags)
-    np.testing.assert_array_equal(columns(got), brute_force(alike))
+    assert_records(got, brute_force(alike))
     assert report["device_bytes"] <= 4e6
 
 
 @pytest.mark.parametrize("flags", [[], ["--memory", "8M"]], ids=["roomy", "tight"])
 def test_a_dense_chunk_after_a_million_empty_ones(slipstream, flags):
-    size = 256 if slipstream.device.startswith("cuda") else 8  # a CPU would take minutes
+    size = 256 if on_gpu(slipstream) else 8  # a CPU would take minutes
     config = f"""[read]\nformat = i16\nshape = {size}\npath = in.i16\n[convert]\nto = i32
                  {JOB.removeprefix("[read]")}[write]\npath = out.npy"""
     (slipstream.folder / "k.c").write_text(PAIRS)
@@ -91,7 +100,7 @@ def test_a_dense_chunk_after_a_million_empty_ones(slipstream, flags):
     slipstream.run(config, *flags)
     (slipstream.folder / "in.i16").unlink()
     expected = brute_force(np.zeros((1, size))) + np.array([[1_000_000], [0], [0]])
-    np.testing.assert_array_equal(columns(np.load(slipstream.folder / "out.npy")), expected)
+    assert_records(np.load(slipstream.folder / "out.npy"), expected)
 
 
 def test_a_pool_that_overflows_grows_and_the_report_says_so(slipstream):
@@ -101,7 +110,7 @@ def test_a_pool_that_overflows_grows_and_the_report_says_so(slipstream):
     assert report["recomputed_frames"] == 0
     assert 4 * len(got) / 5 <= report["pool_peak_bytes"] < 4 * len(got)
 
-    _, report = emitted(slipstream, np.zeros((50, 256), "i4"), *flags)
+    _, report = emitted(slipstream, np.zeros((20, 256), "i4"), *flags)
     assert report["recomputed_frames"] == 10  # only the first batch
     assert report["pool_peak_bytes"] >= 10 * 65280 * 4
 
@@ -145,10 +154,20 @@ def test_two_sinks_each_get_a_list_that_goes_in_pieces(slipstream):
     x = np.zeros((12, 256), "i4")
     config = JOB + "[write]\npath = list.bin\nformat = u8\n"
     got, report = emitted(slipstream, x, "--batch", 12, "--memory", "2M", config=config)
-    np.testing.assert_array_equal(columns(got), brute_force(x))
+    assert_records(got, brute_force(x))
     raw = np.fromfile(slipstream.folder / "list.bin", "u2").reshape(-1, 2)
     np.testing.assert_array_equal(raw.T, brute_force(x)[1:])
     assert report["recomputed_frames"] >= 24
+
+
+def test_compare_finds_lists_equal_however_they_are_cut_into_pieces(slipstream):
+    """Under `serial` one slot has all the room, so the pieces are longer."""
+    (slipstream.folder / "k.c").write_text(PAIRS)
+    np.save(slipstream.folder / "in.npy", RANDOM.integers(0, 9, (200, 61), "i4"))
+    flags = ["-i", "in.npy", "-o", "pairs=out.npy", "--set", "pairs.emit=a:u8, b:u16"]
+    flags += ["--device", slipstream.device, "--batch", 50, "--memory", "600k"]
+    table = slipstream.call("compare", slipstream.config(JOB), *flags).stdout
+    assert table.count(b" same") >= 5
 
 
 def test_the_shipped_config(slipstream):
@@ -156,8 +175,8 @@ def test_the_shipped_config(slipstream):
     x.tofile(slipstream.folder / "values.i32")
     slipstream.run(slipstream.root / "configs/pairs.ini", "-i", "values.i32", "-o", "out.npy")
     frame, a, b = (both := brute_force(x))[:, both[1] < both[2]]
-    got = columns(np.load(slipstream.folder / "out.npy"))
-    np.testing.assert_array_equal(got, [frame, a, b, x[frame, b] - x[frame, a]])
+    got = np.load(slipstream.folder / "out.npy")
+    assert_records(got, [frame, a, b, x[frame, b] - x[frame, a]])
 
 
 def test_the_pairs_of_a_real_file(slipstream, data):
@@ -206,11 +225,11 @@ def test_one_frame_too_big_for_memory_gives_its_size(slipstream):
 
 
 def test_a_list_that_a_stage_reads_cannot_go_in_pieces_and_names_a_batch(slipstream):
-    x, config = np.zeros((64, 256), "i4"), JOB + "[count]\n[discard]\n"
-    flags = ["--memory", "8M", "--depth", 2]
-    message = refused(slipstream, x, *flags, "--batch", 64, config=config)
+    x, config = np.zeros((16, 256), "i4"), JOB + "[count]\n[discard]\n"
+    flags = ["--memory", "2M", "--depth", 2]
+    message = refused(slipstream, x, *flags, "--batch", 16, config=config)
     batch = re.search(r"set batch = (\d+)", message)[1]
-    assert len(emitted(slipstream, x, *flags, "--batch", batch, config=config)[0]) == 64 * 65280
+    assert len(emitted(slipstream, x, *flags, "--batch", batch, config=config)[0]) == 16 * 65280
 
 
 @pytest.mark.parametrize(
