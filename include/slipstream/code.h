@@ -49,7 +49,9 @@ sl_function sl_code_function(const sl_code *code, const char *name);
 #define SL_NO_CRASH (-1)
 int sl_code_guard(void (*body)(void *), void *argument);
 #define SL_CODE_CRASHES                                                                            \
-    "its code divided an integer by zero", "its code used an address outside its frames"
+    "its code divided an integer by zero",                                                         \
+        "its code used an address outside its frames, or too much stack",                          \
+        "its code did what C leaves undefined, such as dividing an integer by zero"
 
 /* On the GPU. The caller sets the first three. */
 typedef struct {

@@ -41,7 +41,8 @@ static void on_crash(int number, siginfo_t *cause, void *context)
 
 static void catch_crash(int number)
 {
-    const struct sigaction action = {.sa_sigaction = on_crash, .sa_flags = SA_SIGINFO | SA_NODEFER};
+    const struct sigaction action = {.sa_sigaction = on_crash,
+                                     .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};
     struct sigaction earlier;
     sigaction(number, &action, &earlier);
     if (earlier.sa_sigaction != on_crash)
@@ -53,6 +54,8 @@ void sl_console_catch_signals(void)
     catch_crash(SIGFPE);
     catch_crash(SIGSEGV);
     catch_crash(SIGBUS);
+    catch_crash(SIGILL);
+    catch_crash(SIGTRAP);
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigfillset(&action.sa_mask);
     sigaction(SIGINT, &action, NULL);

@@ -59,8 +59,8 @@ sl_status sl_code_blame(const sl_code *code, const char *log, sl_error *err);
 /* Needs no GPU. `architecture` is 90 for sm_90. */
 sl_status sl_nvrtc_compile(const sl_code *code, int architecture, sl_blob *binary, sl_error *err);
 
-/* For a handler of SIGFPE, SIGSEGV and SIGBUS, installed with SA_NODEFER. It returns only if this
- * thread is not inside sl_code_guard. */
+/* For a handler of SIGFPE, SIGSEGV, SIGBUS, SIGILL and SIGTRAP, installed with SA_NODEFER and
+ * SA_ONSTACK. It returns only if this thread is not inside sl_code_guard. */
 void sl_code_escape(int signal_number);
 
 /* The whole of a file, and a zero after it. `data` is NULL if it cannot be read. */

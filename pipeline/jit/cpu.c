@@ -13,11 +13,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The errors are for what NVRTC, which compiles C++, would refuse. */
 #define FLAGS                                                                                      \
     "-std=gnu11 -O3 -pipe -fPIC -shared -fvisibility=hidden -ffp-contract=off -fno-math-errno "    \
-    "-fno-trapping-math -Werror=implicit-function-declaration -Werror=int-conversion "             \
-    "-Werror=incompatible-pointer-types -Werror=return-type -Werror=vla -Wl,-z,defs"
+    "-fno-trapping-math -fstack-clash-protection -fgnu89-inline -Wl,-z,defs"
 
 enum { MOST_WORDS = 40 };
 

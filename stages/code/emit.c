@@ -12,8 +12,8 @@ const char *const sl_emit_faults[] = {
     SL_CODE_CRASHES,
     [EMIT_FAULT_TOO_MANY] =
         "one index emitted more than 'most' records; raise that, or use strategy = pool",
-    [EMIT_FAULT_DIFFERS] = "the kernel emitted a different number of records when it was computed "
-                           "again; its result may depend only on its arguments",
+    [EMIT_FAULT_DIFFERS] = ("the kernel emitted a different number of records when it was computed "
+                            "again; its result may depend only on its arguments"),
 };
 
 static const sl_op emit_ops[] = {

@@ -12,8 +12,8 @@
 
 typedef enum { EMIT_POOL, EMIT_TWO_PASS, EMIT_WORST_CASE, EMIT_WAVES } emit_strategy;
 
-/* The first two are those of SL_CODE_CRASHES. */
-enum { EMIT_FAULT_TOO_MANY = 2, EMIT_FAULT_DIFFERS };
+/* The first three are those of SL_CODE_CRASHES. */
+enum { EMIT_FAULT_TOO_MANY = 3, EMIT_FAULT_DIFFERS };
 
 enum { EMIT_TILE = 256, EMIT_SCAN_THREADS = 1024 };
 

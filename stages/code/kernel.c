@@ -120,6 +120,8 @@ void sl_kernel_write_source(const sl_node *node, sl_code *code)
     for (const char *rest = o->define; rest && *rest && take_macro(&rest, &m);)
         sl_code_add(code, "#define %.*s %.*s\n", m.name_length, m.name, m.value_length, m.value);
     sl_code_quote(code, node, (sl_place){o->file.path, 1}, NULL, o->file.text);
+    for (const char *rest = o->define; rest && *rest && take_macro(&rest, &m);)
+        sl_code_add(code, "\n#undef %.*s", m.name_length, m.name); /* it may be a name of ours */
     sl_code_add(code, "\nSL_USER_END\n");
 }
 

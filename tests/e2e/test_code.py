@@ -34,6 +34,15 @@ def test_the_names_of_math_h_mean_the_same_on_every_device(slipstream):
     np.testing.assert_allclose(mapped(slipstream, expr, X, Y), expected, 1e-5, 1e-4)
 
 
+def test_the_rarer_names_of_math_h_and_stdint_h(slipstream):
+    expr = "abs(i) + abs((uint_least32_t)i) + lround(i) + ldexp(i, 2) + fma(i, 2, UINT8_C(1))"
+    expr += (
+        " + CHAR_BIT * isnormal(x) + 100 * isunordered(x, 1.) + 200 * (fpclassify(x) == FP_ZERO)"
+    )
+    x = np.array([[1, 0, 1e-40, np.nan, np.inf]], "f4")
+    assert mapped(slipstream, expr, x).tolist() == [[9, 210, 19, 128, 37]]
+
+
 @pytest.mark.parametrize("to", ["u8", "i16", "i32", "u64"])
 def test_a_float_is_cut_and_saturates_into_an_integer(slipstream, to):
     limits = np.iinfo(to[0] + str(int(to[1:]) // 8))
@@ -102,6 +111,16 @@ def test_a_kernel_takes_two_inputs_defines_and_its_own_shape(slipstream, saved):
     np.testing.assert_allclose(got, expected, 1e-12)
 
 
+def test_a_define_reaches_only_its_own_file_and_inline_needs_no_static(slipstream):
+    (slipstream.folder / "k.c").write_text(
+        "inline int fibonacci(int k) { return k < 2 ? k : fibonacci(k - 1) + fibonacci(k - 2); }\n"
+        "int kernel(const int *in, size_t i) { return fibonacci(in[i]) * frame + value + x; }"
+    )
+    config = "[read]\n[kernel]\nsource = k.c\ndefine = frame=2, value=3, x=4\n[map]\nexpr = -x"
+    (got,) = slipstream.compute(config, {"read": np.array([1, 10, 20], "i4")}, ["map"])
+    assert got.tolist() == [-9, -117, -13537]
+
+
 SOURCE = "[generate]\nto = i32\nshape = 8\nframes = 100\n"
 SINK = "[write]\npath = out.npy\n"
 
@@ -123,6 +142,18 @@ SINK = "[write]\npath = out.npy\n"
             "int kernel(const float *x, size_t i) { return 1; }",
             "job.ini:7: [kernel]",
             "int32_t kernel(const int32_t *x, size_t i)",
+        ),
+        (
+            "[kernel]\nsource = k.c",
+            "int kernel(const uint32_t *x, size_t i) { return 1; }",
+            "job.ini:7: [kernel]",
+            "must define",
+        ),
+        (
+            "[kernel]\nsource = k.c",
+            "int kernel(int32_t *x, size_t i) { return x[i]++; }",
+            "job.ini:7: [kernel]",
+            "must define",
         ),
         (
             "[kernel]\nsource = k.c",
@@ -183,10 +214,22 @@ def test_a_wild_address_ends_the_run_and_names_the_node(slipstream):
 
 
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="only x86 traps on it")
-def test_a_division_by_zero_on_the_cpu_names_the_frame(host):
+@pytest.mark.parametrize(
+    "expr", ["7 / x", "x ? 7 : (__builtin_trap(), 0)"], ids=["met", "foreseen"]
+)
+def test_a_division_by_zero_on_the_cpu_names_the_frame(host, expr):
     np.save(host.folder / "in.npy", np.arange(-1234, 50, dtype="i4"))
-    done = host.run(f"[read]\npath = in.npy\n[map]\nexpr = 7 / x\n{SINK}", status=1)
-    assert "[map] frame 1234: its code divided an integer by zero" in done.stderr
+    done = host.run(f"[read]\npath = in.npy\n[map]\nexpr = {expr}\n{SINK}", status=1)
+    assert "[map] frame 1234: its code" in done.stderr and "an integer by zero" in done.stderr
+
+
+def test_an_array_too_large_for_the_stack_of_the_cpu_names_the_node(host):
+    (host.folder / "k.c").write_text(
+        "int kernel(const int *x, size_t i)\n"
+        "{ volatile int a[1 << 28]; return a[x[i] & 0xfffffff]; }"
+    )
+    done = host.run(f"{SOURCE}[kernel]\nsource = k.c\n{SINK}", status=1)
+    assert "[kernel] frame 0: its code" in done.stderr and "stack" in done.stderr
 
 
 def test_an_output_may_not_replace_the_source(host):

@@ -29,6 +29,8 @@ static const char *const runs[] = {
     REAL "[convert]\nto = i64\n[narrow]\ntype = convert\n[db]\n[compact]\n[keep]\n",
     REAL "rate = 9\n[shift]\nby = 1\n[window]\nsize = 64\n[fft]\n[bins]\ntype = shift\nby = "
          "-1\n[keep]\n",
+    REAL "[map]\nexpr = abs(i) + abs((uint_least32_t)i) + lround(i) + ldexp(i, 2) + fma(x, 2, i) + "
+         "isnormal(x) + isunordered(x, 1) + UINT8_C(1) + LONG_MAX / CHAR_BIT\n[keep]\n",
     PAIRS("pool"),
     PAIRS("two_pass"),
     PAIRS("worst_case"),
