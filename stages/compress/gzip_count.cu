@@ -14,7 +14,8 @@ constexpr int most_tiles = GZIP_LARGEST_CHUNK / GZIP_TILE_BYTES;
 
 // One block a tile. Its rounds end at the first aligned address after the tile, and what they cover
 // outside it is read as zeros: before a CRC these change nothing, and after it they only move it.
-__global__ void __launch_bounds__(CRC_THREADS, 3)
+__global__ void
+    __maxnreg__(40) /* three blocks of an H100; a bound in blocks is too many for sm_75 */
     survey_tiles(gzip_batch batch, const crc_factors *factors)
 {
     __shared__ sl_byte_columns columns;

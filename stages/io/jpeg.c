@@ -21,18 +21,23 @@
 #define SONAME "libjpeg.so.9"
 #endif
 
-#define FUNCTIONS(X)                                                                               \
-    X(jpeg_std_error)                                                                              \
-    X(jpeg_destroy)                                                                                \
-    X(jpeg_CreateDecompress)                                                                       \
-    X(jpeg_resync_to_restart)                                                                      \
-    X(jpeg_read_header)                                                                            \
-    X(jpeg_start_decompress)                                                                       \
-    X(jpeg_read_scanlines)                                                                         \
-    X(jpeg_finish_decompress)                                                                      \
-    X(jpeg_CreateCompress)                                                                         \
-    X(jpeg_set_defaults) X(jpeg_set_quality) X(jpeg_start_compress) X(jpeg_write_scanlines)        \
-        X(jpeg_finish_compress)
+/* clang-format off */
+#define FUNCTIONS(X)             \
+    X(jpeg_std_error)            \
+    X(jpeg_destroy)              \
+    X(jpeg_CreateDecompress)     \
+    X(jpeg_resync_to_restart)    \
+    X(jpeg_read_header)          \
+    X(jpeg_start_decompress)     \
+    X(jpeg_read_scanlines)       \
+    X(jpeg_finish_decompress)    \
+    X(jpeg_CreateCompress)       \
+    X(jpeg_set_defaults)         \
+    X(jpeg_set_quality)          \
+    X(jpeg_start_compress)       \
+    X(jpeg_write_scanlines)      \
+    X(jpeg_finish_compress)
+/* clang-format on */
 
 static struct {
     FUNCTIONS(SL_FUNCTION_POINTER)

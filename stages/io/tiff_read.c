@@ -11,18 +11,26 @@
 #include <tiffio.h>
 #include <unistd.h>
 
-#define FUNCTIONS(X)                                                                               \
-    X(TIFFSetErrorHandler)                                                                         \
-    X(TIFFSetWarningHandler)                                                                       \
-    X(TIFFClientOpen)                                                                              \
-    X(TIFFCleanup)                                                                                 \
-    X(TIFFReadDirectory)                                                                           \
-    X(TIFFLastDirectory)                                                                           \
-    X(TIFFCurrentDirOffset)                                                                        \
-    X(TIFFSetSubDirectory)                                                                         \
-    X(TIFFGetField)                                                                                \
-    X(TIFFSetField) X(TIFFIsTiled) X(TIFFScanlineSize) X(TIFFTileRowSize) X(TIFFComputeStrip)      \
-        X(TIFFComputeTile) X(TIFFReadEncodedStrip) X(TIFFReadEncodedTile)
+/* clang-format off */
+#define FUNCTIONS(X)             \
+    X(TIFFSetErrorHandler)       \
+    X(TIFFSetWarningHandler)     \
+    X(TIFFClientOpen)            \
+    X(TIFFCleanup)               \
+    X(TIFFReadDirectory)         \
+    X(TIFFLastDirectory)         \
+    X(TIFFCurrentDirOffset)      \
+    X(TIFFSetSubDirectory)       \
+    X(TIFFGetField)              \
+    X(TIFFSetField)              \
+    X(TIFFIsTiled)               \
+    X(TIFFScanlineSize)          \
+    X(TIFFTileRowSize)           \
+    X(TIFFComputeStrip)          \
+    X(TIFFComputeTile)           \
+    X(TIFFReadEncodedStrip)      \
+    X(TIFFReadEncodedTile)
+/* clang-format on */
 
 static struct {
     FUNCTIONS(SL_FUNCTION_POINTER)
