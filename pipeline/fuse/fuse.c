@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     sl_graph *graph;
     const sl_target *target;
-    bool fuse, short_input;
+    bool fuse, short_input, loses_frames;
     usage *usages;
 } fuser;
 
@@ -36,6 +36,7 @@ static void survey(fuser *f)
             *use = (usage){use->readers + 1, n, i, .name = use->name};
         }
         const sl_source *source = &v->node.source;
+        f->loses_frames |= source->overrun == SL_OVERRUN_DROP || source->cannot_wait;
         if (v->node.inputs == 0 && source->frames > 0 && source->repeat != SL_FOREVER) {
             known = true;
             bytes += (double)source->frames * (double)source->repeat *
@@ -53,15 +54,26 @@ static bool runs_on_gpu(const fuser *f, const sl_vertex *vertex)
 #define EXPLAIN(vertex, ...)                                                                       \
     (void)snprintf((vertex)->why_unfused.text, sizeof(vertex)->why_unfused.text, __VA_ARGS__)
 
+/* Returns why the node's last reader cannot be added, or NULL once it is. */
+static const char *add_reader(const fuser *f, sl_chain *run, const usage *use)
+{
+    if (f->usages[use->reader].taken)
+        return "it is fused with another of its inputs";
+    sl_vertex *reader = f->graph->vertices[use->reader];
+    const sl_fusion *fusion = reader->node.stage->fusion;
+    /* A run knows its position only in steps, and a gap need not be a whole number of them. */
+    if (f->loses_frames && fusion && fusion->role == SL_FUSE_CUT && sl_chain_takes_frames(run))
+        return "the source may drop frames, and the run needs the number of each";
+    return sl_chain_extend(run, reader, use->input);
+}
+
 /* Follows the readers of node `n` as far as they fuse. */
 static void grow(const fuser *f, sl_chain *run, int n)
 {
     const usage *use = &f->usages[n];
     const char *obstacle = NULL;
     while (!run->closer && use->readers == 1 && !obstacle) {
-        obstacle = f->usages[use->reader].taken
-                       ? "it is fused with another of its inputs"
-                       : sl_chain_extend(run, f->graph->vertices[use->reader], use->input);
+        obstacle = add_reader(f, run, use);
         use = obstacle ? use : &f->usages[use->reader];
     }
     sl_vertex *last = run->members[run->count - 1].vertex;

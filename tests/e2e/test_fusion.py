@@ -221,6 +221,17 @@ def test_check_says_what_fused_and_why_a_run_ended(host, nodes, runs, reason):
     assert not any(node["fused"] for node in apart)
 
 
+@pytest.mark.parametrize(
+    "overrun, runs",
+    [("block", ["convert+shift+window+fft"]), ("drop", ["convert+shift", "window+fft"])],
+)
+def test_a_shift_keeps_its_phase_apart_from_a_window_if_frames_may_drop(host, overrun, runs):
+    np.save(host.folder / "in.npy", noise(1000))
+    config = f"[read]\npath = in.npy\nrate = 1M\npace = yes\noverrun = {overrun}\n"
+    config += "[convert]\n[shift]\nby = 1k\n[window]\nsize = 64\n[fft]\n[discard]\n"
+    assert [node["name"] for node in plan(host, config, device="sim") if node["fused"]] == runs
+
+
 def test_the_cpu_fuses_only_an_input_long_enough_to_repay_compiling(host):
     config = SOURCE + "[power]\n[db]\n[discard]\n"
     assert "does not repay compiling" in plan(host, config)[1]["fusion_ends"]
