@@ -99,6 +99,8 @@ typedef struct {
     /* Returns when an event or a job may have finished. `idle_seconds` have passed since one did;
      * `device_busy` is false if only a job can. */
     void (*idle)(sl_backend *b, double idle_seconds, bool device_busy);
+    /* Only `sim` has it: the scheduler has worked out the arguments of so many ops. */
+    void (*prepared)(sl_backend *b, int ops);
 
     /* For sharing.h; NULL on the CPU. `confine` keeps streams to the pieces `first` to `end` - 1.
      */

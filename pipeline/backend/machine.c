@@ -12,7 +12,8 @@
 struct sl_lane {
     sl_pool *pool;
     sl_job *head, *tail;
-    double worked; /* when its last job ended */
+    double worked;      /* when its last job ended */
+    double spins_until; /* one of its threads, which then needs no waking */
 };
 
 /* The simulator's own few bytes of bookkeeping are not worth a path for failure. */
@@ -42,6 +43,8 @@ static double delay(sl_machine *m, double usual_seconds)
 
 static bool has_sleeper(const sl_machine *m, const sl_lane *lane)
 {
+    if (!lane->head && m->caller < lane->spins_until)
+        return false;
     int sleepers = sl_pool_threads(lane->pool);
     for (int r = 0; r < m->running_count; r++)
         sleepers -= m->running[r].pool == lane->pool;
@@ -70,6 +73,7 @@ void sl_machine_submit(sl_machine *m, sl_pool *pool, sl_job *job)
         job->begin += sl_model_wake_seconds(sl_machine_model(m), m->caller - lane->worked);
         m->caller += sl_machine_model(m)->submit_us * US;
     }
+    lane->spins_until = 0;
     job->next = NULL;
     *(lane->head ? &lane->tail->next : &lane->head) = job;
     lane->tail = job;
@@ -340,7 +344,9 @@ static void finish(sl_machine *m, const sl_activity *a, double time)
         a->stream->past.ended = time;
         a->stream->past.engine = a->uses;
     } else {
-        a->job->end = lane_of(m, a->pool)->worked = time;
+        sl_lane *lane = lane_of(m, a->pool);
+        a->job->end = lane->worked = time;
+        lane->spins_until = time + sl_pool_spin_seconds(a->pool);
         if (atomic_fetch_sub(a->job->unfinished, 1) == 1)
             m->news = m->rung = true;
     }

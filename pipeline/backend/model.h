@@ -26,7 +26,7 @@ typedef struct {
 
     int cores;
     double read_gbps, all_reads_gbps, write_gbps, compute_gbps;
-    double submit_us, quick_wake_us, wake_us, spin_us, nap_us, nap_share;
+    double op_us, submit_us, quick_wake_us, wake_us, spin_us, nap_us, nap_share;
 } sl_model;
 
 /* The sleeps after which a thread takes `quick_wake_us` and `wake_us` to wake. */

@@ -168,6 +168,11 @@ static void sim_submit(sl_backend *b, sl_pool *pool, sl_job *job)
     sl_machine_submit(m, pool, job);
 }
 
+static void sim_prepared(sl_backend *b, int ops)
+{
+    ((sl_machine *)b)->caller += ops * b->model.op_us * US;
+}
+
 /* A model counts blocks of 256 threads, and its multiprocessors are taken to be Hopper's. */
 enum { BLOCKS_PER_MULTIPROCESSOR = 8, GRAIN = 8 };
 
@@ -198,9 +203,11 @@ static void sim_close(sl_backend *b)
 }
 
 static const sl_backend_calls sim_calls = {
-    SL_QUEUES_CALLS,    .finish = sim_finish, .close = sim_close,     .allocate = sim_allocate,
-    .query = sim_query, .replay = sim_replay, .now = sim_now,         .submit = sim_submit,
-    .idle = sim_idle,   .survey = sim_survey, .confine = sim_confine, .join = sim_join,
+    SL_QUEUES_CALLS,          .finish = sim_finish,   .close = sim_close,
+    .allocate = sim_allocate, .query = sim_query,     .replay = sim_replay,
+    .now = sim_now,           .submit = sim_submit,   .idle = sim_idle,
+    .survey = sim_survey,     .confine = sim_confine, .join = sim_join,
+    .prepared = sim_prepared,
 };
 
 sl_status sl_sim_open(const sl_backend_params *params, sl_backend **backend, sl_error *err)

@@ -158,6 +158,11 @@ void sl_pool_make_eager(sl_pool *pool)
     pool->eager = true;
 }
 
+double sl_pool_spin_seconds(const sl_pool *pool)
+{
+    return pool->eager ? SPIN_SECONDS : 0;
+}
+
 int sl_pool_threads(const sl_pool *pool)
 {
     return pool->count;

@@ -44,6 +44,7 @@ void sl_pool_destroy(sl_pool *pool); /* finishes the jobs that it holds */
 void sl_pool_submit(sl_pool *pool, sl_job *job);
 /* For jobs that come every few microseconds: an idle thread spins for a while before it sleeps. */
 void sl_pool_make_eager(sl_pool *pool);
+double sl_pool_spin_seconds(const sl_pool *pool); /* 0 unless it is eager */
 int sl_pool_threads(const sl_pool *pool);
 
 sl_status sl_thread_start(pthread_t *thread, void *(*run)(void *), void *argument, sl_error *err);

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "api/pipeline.h"
 #include "report/json.h"
 #include "report/measurement.h"
 #include "report/units.h"
@@ -141,7 +142,8 @@ static sl_status measure_into(sl_backend *backend, output *save, output *mountai
     sl_measurement result;
     SL_TRY(print_device(backend, &gpu, err));
     fflush(stdout);
-    SL_TRY(sl_measure(backend, backend->target.is_gpu ? &gpu : NULL, &result, err));
+    SL_TRY(sl_measure(backend, backend->target.is_gpu ? &gpu : NULL, sl_pipeline_stages(), &result,
+                      err));
     sl_measurement_write_text(stdout, &result);
     if (backend->modelled)
         puts("\nThese figures are modelled, not measured, and the model has no cache.");

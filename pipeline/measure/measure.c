@@ -15,8 +15,8 @@ static void take_limits(const sl_gpu_facts *gpu, sl_model *model)
     model->copy_engines = (int)sl_max(gpu->copy_engines, 1);
 }
 
-sl_status sl_measure(sl_backend *backend, const sl_gpu_facts *gpu, sl_measurement *result,
-                     sl_error *err)
+sl_status sl_measure(sl_backend *backend, const sl_gpu_facts *gpu, const sl_stage *const *stages,
+                     sl_measurement *result, sl_error *err)
 {
     *result = (sl_measurement){.has_bus = backend->target.has_own_memory, .model = backend->model};
     result->model.cores = backend->target.workers;
@@ -25,12 +25,14 @@ sl_status sl_measure(sl_backend *backend, const sl_gpu_facts *gpu, sl_measuremen
 
     sl_rig rig;
     sl_rig_open(&rig, backend, err);
+    rig.stages = stages;
     sl_measure_mountain(&rig, result);
     if (result->has_bus) {
         sl_measure_calls(&rig, &result->model);
         sl_measure_latencies(&rig, &result->model);
         sl_measure_bus(&rig, result);
         sl_measure_threads(&rig, &result->model);
+        sl_measure_scheduler(&rig, &result->model);
         sl_measure_files(&rig, &result->model);
     }
     sl_rig_close(&rig);

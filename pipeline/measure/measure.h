@@ -41,8 +41,9 @@ typedef struct {
     sl_model model;
 } sl_measurement;
 
-/* Takes a few seconds. `gpu` describes the device if it is a real GPU, and is otherwise NULL. */
-sl_status sl_measure(sl_backend *backend, const sl_gpu_facts *gpu, sl_measurement *result,
-                     sl_error *err);
+/* Takes a few seconds. `gpu` describes the device if it is a real GPU, and is otherwise NULL.
+ * `stages` are the built-in ones. */
+sl_status sl_measure(sl_backend *backend, const sl_gpu_facts *gpu, const sl_stage *const *stages,
+                     sl_measurement *result, sl_error *err);
 
 #endif

@@ -16,6 +16,7 @@ enum { SL_RIG_STREAMS = 4, SL_RIG_HOST_BYTES = 64 << 20, SL_RIG_SMALL_BYTES = 64
 typedef struct {
     sl_backend *backend;
     sl_error *err;
+    const sl_stage *const *stages;
     sl_stream *streams[SL_RIG_STREAMS];
     sl_event *begin, *end; /* these keep time */
     sl_event *done[SL_RIG_STREAMS];
@@ -67,6 +68,7 @@ void sl_measure_calls(sl_rig *rig, sl_model *model);
 void sl_measure_latencies(sl_rig *rig, sl_model *model); /* after the calls */
 void sl_measure_bus(sl_rig *rig, sl_measurement *result);
 void sl_measure_threads(sl_rig *rig, sl_model *model);
+void sl_measure_scheduler(sl_rig *rig, sl_model *model);
 void sl_measure_files(sl_rig *rig, sl_model *model);
 
 #endif

@@ -259,6 +259,8 @@ sl_status sl_issue(sl_running *run, sl_slot *slot, int op, sl_error *err)
     sl_turn *turn = &slot->turns[op];
     for (int i = op; i < run->duties[op].unit_end; i++)
         slot->turns[i].phase = SL_ISSUED;
+    if (run->calls->prepared)
+        run->calls->prepared(run->backend, run->duties[op].unit_end - op);
     if (run->plan->ops[op].on_host) {
         turn->issued = sl_running_now(run);
         start_on_host(run, slot, op);

@@ -139,11 +139,12 @@ sl_status sl_slots_create(sl_running *run, sl_error *err)
         return sl_out_of_memory(err);
     link_ops(run);
     find_signals(run);
+    const int cores = run->backend->modelled ? run->backend->model.cores : sl_core_count();
     for (int op = 0; op < plan->op_count; op++) {
         if (!plan->ops[op].on_host)
             continue;
         SL_TRY(give_pool(run, op, err));
-        if (plan->target.is_gpu && sl_plan_is_small(plan) && sl_core_count() >= CORES_TO_SPIN)
+        if (plan->target.has_own_memory && sl_plan_is_small(plan) && cores >= CORES_TO_SPIN)
             sl_pool_make_eager(run->duties[op].pool);
         if (plan->ops[op].action == SL_DO_WRITE && plan->most_files > 0)
             SL_TRY(give_offsets(run, op, err));

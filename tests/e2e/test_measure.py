@@ -49,6 +49,7 @@ MODEL = {
     "all_reads_gbps": 9.0,
     "write_gbps": 1.0,
     "compute_gbps": 5.0,
+    "op_us": 0.7,
     "submit_us": 2.0,
     "quick_wake_us": 12.0,
     "wake_us": 25.0,

@@ -1,0 +1,115 @@
+/* What the scheduler itself costs, from a real run of small batches. */
+#include "measure/rig.h"
+
+#include "run/run.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { TRIALS = 5, OPS = 4 };
+
+/* An upload and three kernels, over SL_RIG_SMALL_BYTES. */
+static const char chain[] =
+    "[pipeline]\nbatch = 16Ki\ndepth = 4\n"
+    "[generate]\nsignal = ramp\nframes = 64Ki\nrepeat = 96\npreload = host\n"
+    "[a]\ntype = convert\nscale = 2\n"
+    "[b]\ntype = convert\nscale = 2\n"
+    "[c]\ntype = convert\nscale = 2\n"
+    "[discard]\n";
+
+/* Stands in for a backend's calls, and adds up the time that they take. */
+typedef struct {
+    sl_backend_calls calls;
+    const sl_backend_calls *real;
+    double seconds;
+} meter;
+
+static const sl_backend_calls *enter(sl_backend *b)
+{
+    meter *m = (meter *)b->calls;
+    m->seconds -= m->real->now(b);
+    return m->real;
+}
+
+static sl_status leave(sl_backend *b, sl_status status)
+{
+    meter *m = (meter *)b->calls;
+    m->seconds += m->real->now(b);
+    return status;
+}
+
+static sl_status copy(sl_backend *b, sl_stream *stream, const sl_copy *what, sl_error *err)
+{
+    return leave(b, enter(b)->copy(b, stream, what, err));
+}
+
+static sl_status launch(sl_backend *b, sl_stream *stream, const sl_task *task, sl_error *err)
+{
+    return leave(b, enter(b)->launch(b, stream, task, err));
+}
+
+static sl_status record(sl_backend *b, sl_stream *stream, sl_event *event, sl_error *err)
+{
+    return leave(b, enter(b)->record(b, stream, event, err));
+}
+
+static sl_status query(sl_backend *b, sl_event *event, bool *done, sl_error *err)
+{
+    return leave(b, enter(b)->query(b, event, done, err));
+}
+
+static void idle(sl_backend *b, double idle_seconds, bool device_busy)
+{
+    enter(b)->idle(b, idle_seconds, device_busy);
+    leave(b, SL_OK);
+}
+
+static void reset_at_start(void *context, sl_meeting meeting)
+{
+    if (meeting == SL_MEET_TO_START)
+        ((meter *)context)->seconds = 0;
+}
+
+static sl_run_result run_chain(sl_rig *rig, sl_schedule_kind schedule, const sl_run_params *params)
+{
+    sl_config *config = NULL;
+    sl_graph *graph = NULL;
+    sl_plan *plan = NULL;
+    sl_settings settings;
+    sl_run_result result = {.batches = 1};
+    sl_error *err = rig->err;
+    if (err->status == SL_OK &&
+        sl_config_parse("measure", chain, strlen(chain), &config, err) == SL_OK &&
+        sl_settings_read(config, &settings, err) == SL_OK &&
+        sl_graph_create(config, &(sl_graph_params){.stages = rig->stages}, &graph, err) == SL_OK) {
+        settings.schedule = (int)schedule;
+        if (sl_plan_create(graph, &settings, &rig->backend->target, &plan, err) == SL_OK)
+            sl_run(plan, rig->backend, params, &result, err);
+    }
+    sl_plan_destroy(plan);
+    sl_graph_destroy(graph);
+    sl_config_destroy(config);
+    return result;
+}
+
+/* The time for each op that is spent outside the backend. */
+static double own_trial(sl_rig *rig, const void *context)
+{
+    (void)context;
+    meter m = {*rig->backend->calls, .real = rig->backend->calls};
+    m.calls.copy = copy;
+    m.calls.launch = launch;
+    m.calls.record = record;
+    m.calls.query = query;
+    m.calls.idle = idle;
+    rig->backend->calls = &m.calls;
+    const sl_run_result result =
+        run_chain(rig, SL_SCHEDULE_SLOTS, &(sl_run_params){.meet = reset_at_start, .context = &m});
+    rig->backend->calls = m.real;
+    return fmax(0, result.seconds - m.seconds) / (double)(result.batches * OPS);
+}
+
+void sl_measure_scheduler(sl_rig *rig, sl_model *m)
+{
+    m->op_us = 1e6 * sl_rig_median(rig, TRIALS, own_trial, NULL);
+}
