@@ -118,10 +118,17 @@ static int64_t wave_of(const finder *f, int64_t batch)
     return batch - batch % f->plan->depth;
 }
 
+/* The merge of whole groups keeps batch order only among the batches in which it has work. */
+static bool is_waived(const finder *f, const sl_op_span *span, const sl_wait *wait)
+{
+    return wait->on == span->op && f->plan->nodes[f->plan->ops[span->op].owner.node].whole_groups &&
+           (span->empty || f->t->bars[*last_of(f, span->batch - wait->lag, wait->on)].span.empty);
+}
+
 static void consider_wait(const finder *f, const sl_op_span *span, const sl_wait *wait, hold *best)
 {
     const sl_schedule *schedule = &f->plan->schedule;
-    if (span->batch < wait->lag)
+    if (span->batch < wait->lag || is_waived(f, span, wait))
         return;
     if (schedule->in_waves && wait->by_host && wait->lag == 0) {
         const int64_t first = wave_of(f, span->batch);
