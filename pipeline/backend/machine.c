@@ -79,6 +79,14 @@ void sl_machine_submit(sl_machine *m, sl_pool *pool, sl_job *job)
     lane->tail = job;
 }
 
+int sl_machine_issuers(const sl_machine *m)
+{
+    int count = 0;
+    for (const sl_activity *a = m->running; a && a < m->running + m->running_count; a++)
+        count += a->job && a->job->kind == SL_JOB_ISSUE && a->seconds > 0;
+    return count;
+}
+
 static void add_activity(sl_machine *m, sl_activity activity)
 {
     activity.seconds += delay(m, activity.seconds + activity.bytes / activity.most_rate);
@@ -334,6 +342,14 @@ static bool add_turns(const sl_machine *m, sl_activity *a)
     return turns > 0;
 }
 
+/* A thread that has to wake the scheduler is late for its next job. */
+static void ring(sl_machine *m, sl_lane *lane, double time)
+{
+    if (m->asleep && !m->rung && lane->head)
+        lane->head->begin = fmax(lane->head->begin, time + sl_machine_model(m)->submit_us * US);
+    m->news = m->rung = true;
+}
+
 /* An item takes effect as it ends. */
 static void finish(sl_machine *m, const sl_activity *a, double time)
 {
@@ -348,7 +364,7 @@ static void finish(sl_machine *m, const sl_activity *a, double time)
         a->job->end = lane->worked = time;
         lane->spins_until = time + sl_pool_spin_seconds(a->pool);
         if (atomic_fetch_sub(a->job->unfinished, 1) == 1)
-            m->news = m->rung = true;
+            ring(m, lane, time);
     }
 }
 

@@ -60,7 +60,8 @@ typedef struct sl_machine {
 
     bool in_job;        /* the caller is a pool's thread */
     sl_ticket blocked;  /* what that thread cannot return before */
-    double driver_free; /* when the calls that all threads have made are served */
+    double calls_until; /* the scheduler is in the driver until then */
+    bool asleep;        /* the scheduler */
 
     sl_activity *running;
     int running_count, running_room;
@@ -77,6 +78,7 @@ typedef struct sl_machine {
 
 void sl_machine_destroy(sl_machine *m);
 void sl_machine_submit(sl_machine *m, sl_pool *pool, sl_job *job);
+int sl_machine_issuers(const sl_machine *m); /* the pools' threads that are amid a call */
 
 /* Moves on to the next thing that happens, but not past `until`. False if nothing did. */
 bool sl_machine_step(sl_machine *m, double until);

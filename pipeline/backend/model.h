@@ -33,6 +33,9 @@ typedef struct {
 #define SL_SHORT_SLEEP_SECONDS 50e-6
 #define SL_LONG_SLEEP_SECONDS 400e-6
 
+/* The threads that launch at once for `shared_call_us`. */
+enum { SL_CROWD_THREADS = 4 };
+
 typedef enum { SL_MODEL_AMOUNT, SL_MODEL_TIME, SL_MODEL_COUNT, SL_MODEL_SWITCH } sl_model_type;
 
 typedef struct {

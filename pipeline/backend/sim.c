@@ -11,6 +11,9 @@
 #define POLL_SECONDS 1e-6
 #define LEAST_NAP_SHARE 0.01
 
+/* Threads that fight over a lock can be slower than one, but not without bound. */
+#define MOST_CONTENTION 2.0
+
 /* As floats these bytes are NaN, so that what is read too early spoils all that follows. */
 enum { POISON = 0xff };
 
@@ -28,15 +31,20 @@ static double call_us(const sl_model *model, const sl_item *item)
     }
 }
 
-/* Threads take turns in the driver, each call for the share of its time that a launch is there. */
+/*
+ * With n threads in the driver, each call takes n^p times as long: p is 0 if they never meet, and
+ * 1 if they take turns.
+ */
 static void charge_call(sl_machine *m, double us)
 {
     const sl_model *model = sl_machine_model(m);
-    const double share = model->launch_us > 0 ? model->shared_call_us / model->launch_us : 0;
-    m->driver_free = fmax(m->driver_free, m->now) + share * us * US;
-    m->caller += us * US;
-    if (m->in_job)
-        m->caller = fmax(m->caller, m->driver_free);
+    const double crowded =
+        model->launch_us > 0 ? SL_CROWD_THREADS * model->shared_call_us / model->launch_us : 1;
+    const double p = fmin(log(fmax(crowded, 1)) / log(SL_CROWD_THREADS), MOST_CONTENTION);
+    const int threads = 1 + sl_machine_issuers(m) + (m->in_job && m->calls_until > m->now);
+    m->caller += us * US * pow(threads, p);
+    if (!m->in_job)
+        m->calls_until = m->caller;
 }
 
 static void pushed(sl_queues *q, sl_stream *stream, sl_item *item)
@@ -112,7 +120,9 @@ static void nap(sl_machine *m, double seconds)
     const double start = m->caller, until = start + seconds;
     catch_up(m, m->caller);
     if (!m->rung) {
+        m->asleep = true;
         run_until(m, &m->rung, until);
+        m->asleep = false;
         if (m->rung)
             m->caller = fmin(
                 m->caller + sl_model_wake_seconds(sl_machine_model(m), m->caller - start), until);
@@ -120,6 +130,13 @@ static void nap(sl_machine *m, double seconds)
             await_live_source(m);
     }
     m->rung = false;
+}
+
+static void poll_for(sl_machine *m, double seconds)
+{
+    m->calls_until = INFINITY;
+    run_until(m, &m->news, m->caller + seconds);
+    m->calls_until = m->caller;
 }
 
 /* As on a GPU, the scheduler polls for a while, and then naps for longer and longer. */
@@ -133,7 +150,7 @@ static void sim_idle(sl_backend *b, double idle_seconds, bool device_busy)
     else if (overdue >= 0)
         nap(m, fmax(b->model.nap_us * US + share * overdue, POLL_SECONDS));
     else
-        run_until(m, &m->news, m->caller + fmax(-overdue, POLL_SECONDS));
+        poll_for(m, fmax(-overdue, POLL_SECONDS));
     m->news = false;
 }
 

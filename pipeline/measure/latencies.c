@@ -7,7 +7,8 @@ enum { TRIALS = 7, BURST = 32, TINY_BYTES = 256, FEW_STEPS = 2, MANY_STEPS = 9 }
 
 /* Something to issue again and again: each part that is set, in this order. */
 typedef struct {
-    bool copy, kernel;
+    size_t copy_bytes;
+    bool kernel;
     bool detour; /* a kernel on another stream, tied to this one by an event each way */
     sl_recording *graph;
 } piece;
@@ -20,8 +21,8 @@ static void hand_over(sl_rig *rig, int from, int to)
 
 static void issue(sl_rig *rig, const piece *p)
 {
-    if (p->copy)
-        sl_rig_copy(rig, 0, SL_BUS_UP, TINY_BYTES, 0);
+    if (p->copy_bytes > 0)
+        sl_rig_copy(rig, 0, SL_BUS_UP, p->copy_bytes, 0);
     if (p->kernel)
         sl_rig_launch_small(rig, 0);
     if (p->detour) {
@@ -48,10 +49,16 @@ static double piece_us(sl_rig *rig, piece p)
     return 1e6 * sl_rig_median(rig, TRIALS, burst_trial, &p);
 }
 
+static double handover_us(sl_rig *rig, const sl_model *m, size_t bytes)
+{
+    const double both_us = piece_us(rig, (piece){.copy_bytes = bytes, .kernel = true});
+    return fmax(0, both_us - piece_us(rig, (piece){.copy_bytes = bytes}) - m->kernel_us) / 2;
+}
+
 static double copy_and_graph_us(sl_rig *rig, int steps)
 {
     sl_recording *graph = sl_rig_capture(rig, steps);
-    const double us = piece_us(rig, (piece){.copy = true, .graph = graph});
+    const double us = piece_us(rig, (piece){.copy_bytes = TINY_BYTES, .graph = graph});
     sl_rig_recording_destroy(rig, graph);
     return us;
 }
@@ -69,9 +76,8 @@ static double round_trip_trial(sl_rig *rig, const void *context)
 void sl_measure_latencies(sl_rig *rig, sl_model *m)
 {
     m->kernel_us = piece_us(rig, (piece){.kernel = true});
-    m->copy_us = piece_us(rig, (piece){.copy = true});
-    const double both_us = piece_us(rig, (piece){.copy = true, .kernel = true});
-    m->handover_us = fmax(0, both_us - m->copy_us - m->kernel_us) / 2;
+    m->copy_us = piece_us(rig, (piece){.copy_bytes = TINY_BYTES});
+    m->handover_us = handover_us(rig, m, SL_RIG_SMALL_BYTES); /* a tiny copy shows no pause */
     m->event_us =
         fmax(0, piece_us(rig, (piece){.kernel = true, .detour = true}) / 2 - m->kernel_us);
     m->round_trip_us = fmax(0, 1e6 * sl_rig_median(rig, 9 * TRIALS, round_trip_trial, NULL) -
@@ -80,6 +86,6 @@ void sl_measure_latencies(sl_rig *rig, sl_model *m)
     const double few_us = copy_and_graph_us(rig, FEW_STEPS);
     m->replayed_kernel_us =
         fmax(0, copy_and_graph_us(rig, MANY_STEPS) - few_us) / (MANY_STEPS - FEW_STEPS);
-    m->graph_us =
-        fmax(0, few_us - m->copy_us - 2 * m->handover_us - FEW_STEPS * m->replayed_kernel_us);
+    m->graph_us = fmax(0, few_us - m->copy_us - 2 * handover_us(rig, m, TINY_BYTES) -
+                              FEW_STEPS * m->replayed_kernel_us);
 }

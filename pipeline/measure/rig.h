@@ -11,7 +11,11 @@
     (void)((rig)->err->status != SL_OK ||                                                          \
            (rig)->backend->calls->call((rig)->backend, __VA_ARGS__, (rig)->err))
 
-enum { SL_RIG_STREAMS = 4, SL_RIG_HOST_BYTES = 64 << 20, SL_RIG_SMALL_BYTES = 64 << 10 };
+enum {
+    SL_RIG_STREAMS = SL_CROWD_THREADS,
+    SL_RIG_HOST_BYTES = 64 << 20,
+    SL_RIG_SMALL_BYTES = 64 << 10
+};
 
 typedef struct {
     sl_backend *backend;

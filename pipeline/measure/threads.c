@@ -101,12 +101,20 @@ static double submit_trial(sl_rig *rig, const void *context)
     return seconds;
 }
 
+typedef struct {
+    sl_pool *pool; /* a thread for each stream */
+    void (*run)(sl_job *job);
+    double *seconds; /* that each thread launched for */
+} crowd;
+
 static void launch_many(sl_job *job)
 {
     sl_rig_job *j = (sl_rig_job *)job;
     j->rig.backend->calls->enter(j->rig.backend, &j->err);
+    const double start = sl_rig_now(&j->rig);
     for (int i = 0; i < LAUNCHES; i++)
         sl_rig_launch_small(&j->rig, j->number);
+    ((const crowd *)j->context)->seconds[j->number] = sl_rig_now(&j->rig) - start;
 }
 
 static void copy_both_ways(sl_job *job)
@@ -120,19 +128,23 @@ static void copy_both_ways(sl_job *job)
     }
 }
 
-typedef struct {
-    sl_pool *pool; /* a thread for each stream */
-    void (*run)(sl_job *job);
-} crowd;
-
 static double crowd_trial(sl_rig *rig, const void *context)
 {
     const crowd *c = context;
-    const double seconds =
-        sl_rig_run_jobs(rig, c->pool, (sl_job){c->run, .kind = SL_JOB_ISSUE}, NULL);
+    const double seconds = sl_rig_run_jobs(rig, c->pool, (sl_job){c->run, .kind = SL_JOB_ISSUE}, c);
     for (int s = 0; s < SL_RIG_STREAMS; s++)
         sl_rig_await(rig, s);
     return seconds;
+}
+
+/* Timed by the threads themselves, since waking them takes anything from 5 to 100 us. */
+static double shared_call_trial(sl_rig *rig, const void *pool)
+{
+    double seconds[SL_RIG_STREAMS] = {0}, longest = 0;
+    crowd_trial(rig, &(crowd){*(sl_pool *const *)pool, launch_many, seconds});
+    for (int s = 0; s < SL_RIG_STREAMS; s++)
+        longest = fmax(longest, seconds[s]);
+    return longest / (SL_RIG_STREAMS * LAUNCHES);
 }
 
 void sl_measure_threads(sl_rig *rig, sl_model *m)
@@ -146,11 +158,10 @@ void sl_measure_threads(sl_rig *rig, sl_model *m)
         m->submit_us = 1e6 * sl_rig_median(rig, 31, submit_trial, &light);
         m->quick_wake_us = 1e6 * sl_rig_median(rig, 9, wake_trial, &light);
         m->wake_us = 1e6 * sl_rig_median(rig, 9, wake_trial, &deep);
-        const double launches_us =
-            1e6 * sl_rig_median(rig, 9, crowd_trial, &(crowd){many, launch_many});
-        m->shared_call_us = fmax(0, launches_us - 2 * m->wake_us) / (SL_RIG_STREAMS * LAUNCHES);
-        m->all_pageable_gbps = 2e-9 * ROUNDS * SL_RIG_STREAMS * PAGEABLE_BYTES /
-                               sl_rig_median(rig, 3, crowd_trial, &(crowd){many, copy_both_ways});
+        m->shared_call_us = 1e6 * sl_rig_median(rig, 9, shared_call_trial, &many);
+        m->all_pageable_gbps =
+            2e-9 * ROUNDS * SL_RIG_STREAMS * PAGEABLE_BYTES /
+            sl_rig_median(rig, 3, crowd_trial, &(crowd){many, .run = copy_both_ways});
     }
     sl_pool_destroy(one);
     sl_pool_destroy(many);

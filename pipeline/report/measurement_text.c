@@ -52,6 +52,7 @@ static void write_costs(FILE *out, const sl_model *m)
         {m->copy_call_us, "to ask for a copy"},
         {m->record_us + m->wait_us, "to record an event, and make a stream wait for it"},
         {m->replay_us + 8 * m->replay_step_us, "to launch a CUDA graph of eight kernels"},
+        {m->op_us, "for the scheduler to work out an op"},
         {m->kernel_us, "for the device to run a kernel over 64 KiB"},
         {m->replayed_kernel_us, "to run one in a graph"},
         {m->launch_us + m->round_trip_us + m->kernel_us + m->passed_query_us,

@@ -110,6 +110,31 @@ def test_measuring_a_model_gives_that_model_back(measured):
     assert "32 kernels and 640 blocks at once, 2 copy engines" in listed
 
 
+def test_the_scheduler_pays_for_every_op_even_in_a_graph(host):
+    for schedule in ("slots", "graph"):
+        slow, slower = (
+            run_on_sim(host, {**MODEL, "op_us": us}, "--schedule", schedule)[0]["seconds"]
+            for us in (1000, 2000)
+        )
+        ops = round((slower - slow) / 1000e-6)
+        assert 2 * 16 <= ops <= 2 * 18  # two a batch, and empty batches end the stream
+
+
+def test_threads_gain_nothing_where_calls_take_turns(host):
+    job = JOB.replace("1Mi", "1Ki")
+
+    def gain(shared_call_us):
+        model = {**MODEL, "launch_us": 1000, "shared_call_us": shared_call_us}
+        one, four = (
+            run_on_sim(host, model, "--schedule", schedule, "--depth", 4, job=job)[0]["seconds"]
+            for schedule in ("slots", "threads")
+        )
+        return one / four
+
+    assert gain(250) == pytest.approx(4, rel=0.2)
+    assert gain(1000) == pytest.approx(1, rel=0.2)
+
+
 def test_the_bus_table_follows_from_a_fixed_cost_and_a_rate(measured):
     bus = table(measured[1], "The bus")
     sizes = 4096 * 4.0 ** np.arange(7)

@@ -74,10 +74,10 @@ def test_it_comes_near_the_best_of_a_sweep(sim):
 def test_a_deadline_costs_throughput_and_is_then_met(sim):
     free = found(sim, JOB)["best"]
     assert "give its source a 'repeat'" in tune(sim, JOB, "--batch=64", "--depth=2").stderr
-    deadline = f"--deadline={free['max_latency_us'] / 2:.0f}us"
+    deadline = f"--deadline={0.75 * free['max_latency_us']:.0f}us"
     section = tune(sim, JOB, deadline).stdout.decode()
     report = report_of(sim, section + JOB)
-    assert report["deadline_us"] == pytest.approx(round(free["max_latency_us"] / 2))
+    assert report["deadline_us"] == pytest.approx(round(0.75 * free["max_latency_us"]))
     assert report["missed_deadlines"] == 0
     assert 0.3 < report["bytes_in"] / report["seconds"] / free["bytes_per_second"] < 1
 
