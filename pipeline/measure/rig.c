@@ -105,7 +105,7 @@ void sl_rig_launch_small(sl_rig *rig, int stream)
 
 void sl_rig_hold(sl_rig *rig, const sl_node *node)
 {
-    static const sl_node for_long = {.name = "measure", .cost = {2e-3, 1}};
+    static const sl_node for_long = {.name = "measure", .cost = {.seconds = 2e-3, .blocks = 1}};
     SL_RIG_CALL(rig, launch, rig->streams[0],
                 &(sl_task){&stay, .work.node = node ? node : &for_long});
 }

@@ -62,7 +62,7 @@ typedef struct {
 
 static void let_sleep(sl_rig *rig, const sleeper *s)
 {
-    const sl_node node = {.name = "measure", .cost = {s->seconds, 1}};
+    const sl_node node = {.name = "measure", .cost = {.seconds = s->seconds, .blocks = 1}};
     sl_rig_hold(rig, &node);
     sl_rig_await(rig, 0);
 }
