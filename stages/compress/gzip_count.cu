@@ -14,9 +14,8 @@ constexpr int most_tiles = GZIP_LARGEST_CHUNK / GZIP_TILE_BYTES;
 
 // One block a tile. Its rounds end at the first aligned address after the tile, and what they cover
 // outside it is read as zeros: before a CRC these change nothing, and after it they only move it.
-__global__ void
-    __maxnreg__(40) /* three blocks of an H100; a bound in blocks is too many for sm_75 */
-    survey_tiles(gzip_batch batch, const crc_factors *factors)
+// The bound on registers lets three blocks share a multiprocessor that has the threads for them.
+__global__ void __maxnreg__(40) survey_tiles(gzip_batch batch, const crc_factors *factors)
 {
     __shared__ sl_byte_columns columns;
     __shared__ uint32_t crcs[CRC_THREADS / 32];

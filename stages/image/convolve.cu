@@ -190,7 +190,11 @@ template <typename T> struct tile {
 
 // As many as the registers allow without a spill. One picture is so few tiles that a second wave of
 // blocks would show.
+#if __CUDA_ARCH__ == 750 // which runs 1024 threads at once
+template <typename T> constexpr int blocks_at_once = sizeof(T) == sizeof(float) ? 4 : 2;
+#else
 template <typename T> constexpr int blocks_at_once = sizeof(T) == sizeof(float) ? 5 : 2;
+#endif
 
 template <typename T>
 __global__ __launch_bounds__(threads, blocks_at_once<T>) void tiled_kernel(
