@@ -140,6 +140,15 @@ static sl_choice neighbour(const sl_search *search, const sl_candidate *from, in
     return to;
 }
 
+/* The first two schedules come straight after the single steps, so a short budget reaches them. */
+static int in_order_of_promise(int n)
+{
+    enum { STEPS = 4, EARLY = 2 };
+    if (n < STEPS || n >= MOVES + EARLY)
+        return n;
+    return n < STEPS + EARLY ? MOVES + n - STEPS : n - EARLY;
+}
+
 /* Latency grows with the frames in flight, so a late candidate sheds them in proportion. */
 static sl_choice leap_to_deadline(const sl_search *search, const sl_candidate *from)
 {
@@ -165,7 +174,7 @@ sl_candidate *sl_search_explore(sl_search *search)
     for (int r = 0; r < sl_min(LEADERS, search->count) && search->count < SL_MOST_CANDIDATES; r++) {
         const sl_candidate *from = sl_search_ranked(search, r);
         for (int n = 0; n < MOVES + (r == 0 ? SCHEDULES : OVERLAPPING) && !from->unfit; n++) {
-            const sl_choice choice = neighbour(search, from, n);
+            const sl_choice choice = neighbour(search, from, in_order_of_promise(n));
             if (!find(search, choice))
                 return sl_search_candidate(search, choice);
         }

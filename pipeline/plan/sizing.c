@@ -128,13 +128,22 @@ bool sl_plan_is_small(const sl_plan *plan)
     return small;
 }
 
+/* Where much comes back too, more slots only crowd the host's cache and memory. */
+static bool returns_much(const sl_plan *plan)
+{
+    double bytes = 0;
+    for (const sl_buffer *b = plan->buffers; b < plan->buffers + plan->buffer_count; b++)
+        bytes += !b->shared && sl_plan_buffer_side(b) == SL_HOST ? (double)b->bytes : 0;
+    return bytes > 1.5 * (double)for_bus.input_bytes;
+}
+
 static int first_depth(const sl_plan *plan, const inputs *in)
 {
     if (plan->schedule.kind == SL_SCHEDULE_SERIAL)
         return 1;
     const int depth = !plan->target.has_own_memory          ? plan->target.workers + 3
                       : sl_plan_is_small(plan) && !in->live ? SMALL_DEPTH
-                      : in->read                            ? READING_DEPTH
+                      : in->read && !returns_much(plan)     ? READING_DEPTH
                                                             : DEVICE_DEPTH;
     const int64_t batches = sl_max(1, sl_min(sl_divide_up(in->frames, plan->batch), SL_MAX_DEPTH));
     return (int)sl_min(sl_min(depth, SL_MAX_DEPTH), batches * in->streams);
