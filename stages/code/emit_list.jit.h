@@ -1,8 +1,7 @@
 /*
  * What sl_emit does with a record. The text before this defines `sl_record` and these:
  *
- *     SL_EMIT_STRATEGY, SL_EMIT_MOST, SL_EMIT_INDICES (of a frame), SL_EMIT_KEPT (by a thread),
- *     SL_EMIT_TYPE and SL_EMIT_SIZE (of the first input)
+ *     SL_EMIT_STRATEGY, SL_EMIT_MOST, SL_EMIT_INDICES (of a frame), SL_EMIT_KEPT (by a thread)
  */
 #ifndef SL_STAGES_EMIT_LIST_JIT_H
 #define SL_STAGES_EMIT_LIST_JIT_H

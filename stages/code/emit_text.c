@@ -35,8 +35,6 @@ static void write_record(const sl_node *node, sl_code *code)
     ADD("#define SL_EMIT_STRATEGY ((emit_strategy)%d)\n#define SL_EMIT_MOST %" PRId64 "\n"
         "#define SL_EMIT_INDICES %" PRId64 "\n#define SL_EMIT_KEPT %zu\n",
         o->strategy, o->most, o->indices, kept);
-    ADD("#define SL_EMIT_TYPE %s\n#define SL_EMIT_SIZE %" PRId64 "\n",
-        sl_code_type(node->in[0]->type), sl_edge_elements(node->in[0]));
 }
 
 /* Each argument converts to its column as the result of `map` does. */

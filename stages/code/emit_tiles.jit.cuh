@@ -58,29 +58,9 @@ __device__ sl_record *own_room(const emit_job &j, int64_t tile)
            threadIdx.x;
 }
 
-// A tile of a few whole frames reads its first input from shared memory, which answers sooner.
-__device__ __forceinline__ const void *staged(const emit_job &j, int64_t tile, const void *input)
-{
-    constexpr int64_t frames = EMIT_TILE % indices == 0 ? EMIT_TILE / indices : 0;
-    if constexpr (frames > 0 && frames * SL_EMIT_SIZE * sizeof(SL_EMIT_TYPE) <= 2048) {
-        __shared__ SL_EMIT_TYPE copy[frames * SL_EMIT_SIZE];
-        const int64_t first = tile * frames * SL_EMIT_SIZE;
-        const int count = int(sl_min(frames, j.frames - tile * frames) * SL_EMIT_SIZE);
-#pragma unroll 1
-        for (int k = threadIdx.x; k < count; k += EMIT_TILE)
-            copy[k] = static_cast<const SL_EMIT_TYPE *>(input)[first + k];
-        __syncthreads();
-        return copy - first;
-    }
-    return input;
-}
-
-// All threads of a block call this, with a barrier between two calls.
 template <typename User, typename... In>
-__device__ __forceinline__ void compute(const emit_job &j, int64_t tile, sl_list &list,
-                                        const void *x, In... others)
+__device__ __forceinline__ void compute(const emit_job &j, int64_t tile, sl_list &list, In... in)
 {
-    x = staged(j, tile, x);
     const uint64_t index = tile * EMIT_TILE + threadIdx.x;
     const int64_t frame = indices % EMIT_TILE == 0 ? uint64_t(tile) / sl_max(1, indices / EMIT_TILE)
                                                    : index / indices;
@@ -90,7 +70,7 @@ __device__ __forceinline__ void compute(const emit_job &j, int64_t tile, sl_list
                          : __shfl_sync(~0U, unsigned(index % indices), threadIdx.x % 32);
     __builtin_assume(i < indices);
     if (frame < j.frames)
-        User::sl_call(x, others..., frame, i, &list);
+        User::sl_call(in..., frame, i, &list);
 }
 
 __device__ int64_t share(int64_t from_first_thread)

@@ -209,7 +209,7 @@ def test_a_kernel_that_emits_differently_the_second_time_is_reported(slipstream)
             sl_emit(out, i, k);
         *(volatile int32_t *)spoilt += x[0] != 0;
     }"""
-    x = np.zeros((9, 300), "i4")
+    x = np.zeros((9, 256), "i4")
     x[6] = 1
     message = refused(slipstream, x, *strategy("two_pass"), source=source)
     assert "[pairs] frame 6: the kernel emitted a different number" in message
