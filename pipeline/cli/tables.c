@@ -3,23 +3,23 @@
 
 const sl_command sl_commands[SL_COMMAND_COUNT] = {
     [SL_COMMAND_RUN] = {"run", "CONFIG...", true, "Runs a pipeline, or several at once.",
-                        sl_command_run, .takes_several = true},
+                        .run = sl_command_run, .takes_several = true},
     [SL_COMMAND_CHECK] = {"check", "CONFIG", true, "Prints the plan, and runs nothing.",
-                          sl_command_check},
+                          .run = sl_command_check},
     [SL_COMMAND_VERIFY] = {"verify", "CONFIG", true,
                            "Compares each node on the device and on the CPU; writes nothing.",
-                           sl_command_verify},
+                           .run = sl_command_verify},
     [SL_COMMAND_COMPARE] = {"compare", "CONFIG", true,
                             "Runs every schedule, and prints a table; writes no output.",
-                            sl_command_compare},
+                            .run = sl_command_compare},
     [SL_COMMAND_TUNE] = {"tune", "CONFIG", true,
                          "Finds the best batch, depth and schedule; writes no output.",
-                         sl_command_tune},
+                         .run = sl_command_tune},
     [SL_COMMAND_STAGES] = {"stages", "[NAME]", false,
                            "Lists the stages, or shows one with its options and an example.",
-                           sl_command_stages},
+                           .run = sl_command_stages},
     [SL_COMMAND_DEVICES] = {"devices", NULL, false, "Lists the devices and their limits.",
-                            sl_command_devices},
+                            .run = sl_command_devices},
 };
 
 enum {

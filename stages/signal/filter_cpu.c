@@ -84,7 +84,7 @@ SL_VECTORISED static void sum_directly(const filter_job job)
     for (int64_t m = 0, step = 0; m < job.out_frames; step++) {
         for (int64_t phase = 0; phase < job.up && m < job.out_frames; phase++, m++) {
             const filter_terms terms = filter_terms_of(&job, step, phase);
-            if (single && columns <= (job.extra ? 2 : 1)) {
+            if (single && (columns == 1 || (columns == 2 && job.extra))) {
                 sum_narrow(&job, terms, y + m * columns);
             } else if (is_short) {
                 sum_across(x + terms.frame * columns, columns, h + terms.tap, terms.count,

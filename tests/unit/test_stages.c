@@ -148,9 +148,13 @@ static void test_stage(const sl_stage *stage, const char *device)
     if (!SL_HAVE_FFTW &&
         (strstr(stage->example, "[fft]") || strstr(stage->example, "[channelize]")))
         return;
-    ck_assert_msg(verify(stage, stage->example, NULL, device, "auto"), "%s: its example is refused",
+    /* compute-sanitizer, which runs the quick form, misjudges addresses in a conditional node. */
+    static const char *const from_the_host[] = {"loop.readback=4", NULL};
+    const char *const *sets =
+        test_is_quick() && strcmp(stage->name, "loop") == 0 ? from_the_host : NULL;
+    ck_assert_msg(verify(stage, stage->example, sets, device, "auto"), "%s: its example is refused",
                   stage->name);
-    ck_assert_msg(sweep(stage, NULL, device) > 0, "%s takes nothing", stage->name);
+    ck_assert_msg(sweep(stage, sets, device) > 0, "%s takes nothing", stage->name);
     const size_t length = strlen(stage->name);
     for (int v = 0; v < COUNT(variants); v++) {
         if (strncmp(variants[v][0], stage->name, length) == 0 && variants[v][0][length] == '.')
