@@ -23,6 +23,7 @@
 
 /* An elapsed time is a float, which resolves well under a microsecond within this span. */
 #define ANCHOR_SECONDS 2.0
+#define NOTICE_SECONDS 10e-6 /* that a waiting host takes, at most, to see an event pass */
 
 static cudaStream_t native(sl_stream *stream)
 {
@@ -156,7 +157,8 @@ static void cuda_stream_destroy(sl_backend *b, sl_stream *stream)
     cudaStreamDestroy(native(stream));
 }
 
-/* Ties the device's clock to the host's. Of a few tries, the quickest is the most exact. */
+/* Ties the device's clock to the host's. Of a few tries, the quickest is the most exact. If all
+ * are slow, other programs share the GPU, and the event passes at the end of the wait. */
 static sl_status drop_anchor(sl_cuda *cuda, sl_error *err)
 {
     if (!cuda->anchor)
@@ -167,7 +169,7 @@ static sl_status drop_anchor(sl_cuda *cuda, sl_error *err)
         SL_CUDA(cudaEventRecord(cuda->anchor, cuda->own_stream));
         SL_CUDA(cudaEventSynchronize(cuda->anchor));
         const double took = sl_now() - before;
-        cuda->anchor_seconds = before + took / 2;
+        cuda->anchor_seconds = before + took - fmin(took / 2, NOTICE_SECONDS);
         if (try == 16 || (try >= 4 && took <= 1.1 * quickest))
             return SL_OK;
         quickest = fmin(quickest, took);

@@ -315,13 +315,12 @@ static double next_arrival(const sl_machine *m)
     return next;
 }
 
-/* A conditional node starts its body as the device starts a graph. */
 static double turn_seconds(const sl_model *model, const sl_task *task)
 {
     const int kernels = task->work.node->cost.turn.kernels;
     const double us = task->op->flags & SL_OP_REPEATS
                           ? kernels * fmax(model->kernel_us, model->launch_us)
-                          : kernels * model->replayed_kernel_us + model->graph_us;
+                          : kernels * model->replayed_kernel_us + model->turn_us;
     return us * US + task->work.node->cost.turn.seconds;
 }
 

@@ -12,7 +12,7 @@ typedef struct {
     bool saved; /* it came from a file */
 
     double memory_gb, memory_gbps;
-    double kernel_us, replayed_kernel_us, graph_us, handover_us, event_us, round_trip_us;
+    double kernel_us, replayed_kernel_us, graph_us, turn_us, handover_us, event_us, round_trip_us;
     int kernels, blocks;
     bool one_queue;
 

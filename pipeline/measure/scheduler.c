@@ -1,16 +1,18 @@
-/* What the scheduler itself costs, from a real run of small batches. */
+/* The costs that only a real run shows: the scheduler's own time, and a turn of a loop. */
 #include "measure/rig.h"
 
+#include "fuse/fuse.h"
 #include "run/run.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
-enum { TRIALS = 5, OPS = 4 };
+enum { TRIALS = 5, OPS = 4, TURN_KERNELS = 3, FEW_TURNS = 100, MANY_TURNS = 1100 };
 
 /* An upload and three kernels, over SL_RIG_SMALL_BYTES. */
 static const char chain[] =
-    "[pipeline]\nbatch = 16Ki\ndepth = 4\n"
+    "[pipeline]\nschedule = slots\nbatch = 16Ki\ndepth = 4\n"
     "[generate]\nsignal = ramp\nframes = 64Ki\nrepeat = 96\npreload = host\n"
     "[a]\ntype = convert\nscale = 2\n"
     "[b]\ntype = convert\nscale = 2\n"
@@ -70,7 +72,7 @@ static void reset_at_start(void *context, sl_meeting meeting)
         ((meter *)context)->seconds = 0;
 }
 
-static sl_run_result run_chain(sl_rig *rig, sl_schedule_kind schedule, const sl_run_params *params)
+static sl_run_result run_config(sl_rig *rig, const char *text, const sl_run_params *params)
 {
     sl_config *config = NULL;
     sl_graph *graph = NULL;
@@ -79,13 +81,12 @@ static sl_run_result run_chain(sl_rig *rig, sl_schedule_kind schedule, const sl_
     sl_run_result result = {.batches = 1};
     sl_error *err = rig->err;
     if (err->status == SL_OK &&
-        sl_config_parse("measure", chain, strlen(chain), &config, err) == SL_OK &&
+        sl_config_parse("measure", text, strlen(text), &config, err) == SL_OK &&
         sl_settings_read(config, &settings, err) == SL_OK &&
-        sl_graph_create(config, &(sl_graph_params){.stages = rig->stages}, &graph, err) == SL_OK) {
-        settings.schedule = (int)schedule;
-        if (sl_plan_create(graph, &settings, &rig->backend->target, &plan, err) == SL_OK)
-            sl_run(plan, rig->backend, params, &result, err);
-    }
+        sl_graph_create(config, &(sl_graph_params){.stages = rig->stages}, &graph, err) == SL_OK &&
+        sl_fuse(graph, &rig->backend->target, false, err) == SL_OK &&
+        sl_plan_create(graph, &settings, &rig->backend->target, &plan, err) == SL_OK)
+        sl_run(plan, rig->backend, params, &result, err);
     sl_plan_destroy(plan);
     sl_graph_destroy(graph);
     sl_config_destroy(config);
@@ -104,12 +105,35 @@ static double own_trial(sl_rig *rig, const void *context)
     m.calls.idle = idle;
     rig->backend->calls = &m.calls;
     const sl_run_result result =
-        run_chain(rig, SL_SCHEDULE_SLOTS, &(sl_run_params){.meet = reset_at_start, .context = &m});
+        run_config(rig, chain, &(sl_run_params){.meet = reset_at_start, .context = &m});
     rig->backend->calls = m.real;
     return fmax(0, result.seconds - m.seconds) / (double)(result.batches * OPS);
+}
+
+/* A loop that changes its sign for ever, and so takes all of its turns. */
+static double loop_seconds(sl_rig *rig, int turns)
+{
+    char text[512];
+    snprintf(text, sizeof text,
+             "[pipeline]\nschedule = slots\n"
+             "[generate]\nshape = 32\nframes = 1\npreload = device\n"
+             "[loop]\nnext = convert\ntolerance = 1e-3\nlimit = %d\n"
+             "[convert]\nscale = -1\n"
+             "[discard]\nfrom = loop.result\n",
+             turns);
+    return run_config(rig, text, &(sl_run_params){0}).seconds;
+}
+
+static double turn_trial(sl_rig *rig, const void *context)
+{
+    (void)context;
+    return (loop_seconds(rig, MANY_TURNS) - loop_seconds(rig, FEW_TURNS)) /
+           (MANY_TURNS - FEW_TURNS);
 }
 
 void sl_measure_scheduler(sl_rig *rig, sl_model *m)
 {
     m->op_us = 1e6 * sl_rig_median(rig, TRIALS, own_trial, NULL);
+    m->turn_us = fmax(0, 1e6 * sl_rig_median(rig, TRIALS, turn_trial, NULL) -
+                             TURN_KERNELS * m->replayed_kernel_us);
 }

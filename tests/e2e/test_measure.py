@@ -20,6 +20,7 @@ MODEL = {
     "kernel_us": 2.5,
     "replayed_kernel_us": 1.5,
     "graph_us": 3.5,
+    "turn_us": 4.5,
     "handover_us": 3.0,
     "event_us": 4.0,
     "round_trip_us": 6.0,

@@ -166,6 +166,9 @@ START_TEST(every_stage_agrees_with_its_twin_and_stays_in_its_buffers)
 {
     const sl_stage *stage = sl_pipeline_stages()[_i];
     ck_assert_ptr_nonnull(stage->example);
+    const char *only = getenv("SLIPSTREAM_STAGE"); /* so that slow checks can run side by side */
+    if (only && strcmp(only, stage->name) != 0)
+        return;
     for (const char *const *device = test_devices(); *device && (stage->ops || stage->fusion);
          device++)
         test_stage(stage, *device);
