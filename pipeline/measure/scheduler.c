@@ -110,6 +110,13 @@ static double own_trial(sl_rig *rig, const void *context)
     return fmax(0, result.seconds - m.seconds) / (double)(result.batches * OPS);
 }
 
+/* After a nap, the scheduler would notice the end of a loop late. */
+static void never_nap(sl_backend *b, double idle_seconds, bool device_busy)
+{
+    (void)idle_seconds;
+    ((const meter *)b->calls)->real->idle(b, 0, device_busy);
+}
+
 /* A loop that changes its sign for ever, and so takes all of its turns. */
 static double loop_seconds(sl_rig *rig, int turns)
 {
@@ -121,7 +128,12 @@ static double loop_seconds(sl_rig *rig, int turns)
              "[convert]\nscale = -1\n"
              "[discard]\nfrom = loop.result\n",
              turns);
-    return run_config(rig, text, &(sl_run_params){0}).seconds;
+    meter m = {*rig->backend->calls, .real = rig->backend->calls};
+    m.calls.idle = never_nap;
+    rig->backend->calls = &m.calls;
+    const sl_run_result result = run_config(rig, text, &(sl_run_params){0});
+    rig->backend->calls = m.real;
+    return result.seconds;
 }
 
 static double turn_trial(sl_rig *rig, const void *context)
