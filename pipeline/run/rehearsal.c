@@ -51,12 +51,7 @@ static sl_status rehearse(sl_running *run, sl_rehearsal *rehearsal, sl_error *er
         if (node->source.preload != SL_PRELOAD_NO && node->stage->open)
             SL_TRY(node->stage->open(node, err));
     }
-    SL_TRY(sl_sources_create(run, err));
-    SL_TRY(run->calls->enter(run->backend, err));
-    SL_TRY(sl_slots_create(run, err));
-    SL_TRY(sl_memory_allocate(run, err));
-    SL_TRY(sl_slots_prepare(run, err));
-    SL_TRY(sl_sources_load(run, err));
+    SL_TRY(sl_running_equip(run, err));
 
     const int64_t length = sl_sources_length(run);
     run->slots->last = length <= plan->batch;

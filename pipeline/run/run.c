@@ -16,6 +16,16 @@ void sl_running_fail(sl_running *run, const sl_error *err)
     run->failed = true;
 }
 
+sl_status sl_running_equip(sl_running *run, sl_error *err)
+{
+    SL_TRY(sl_sources_create(run, err));
+    SL_TRY(run->calls->enter(run->backend, err));
+    SL_TRY(sl_slots_create(run, err));
+    SL_TRY(sl_memory_allocate(run, err));
+    SL_TRY(sl_slots_prepare(run, err));
+    return sl_sources_load(run, err);
+}
+
 static sl_status set_up(sl_running *run, sl_error *err)
 {
     const sl_graph *graph = run->plan->graph;
@@ -23,12 +33,7 @@ static sl_status set_up(sl_running *run, sl_error *err)
         const sl_node *node = sl_node_of(run, n);
         SL_TRY(node->stage->open ? node->stage->open(node, err) : SL_OK);
     }
-    SL_TRY(sl_sources_create(run, err));
-    SL_TRY(run->calls->enter(run->backend, err));
-    SL_TRY(sl_slots_create(run, err));
-    SL_TRY(sl_memory_allocate(run, err));
-    SL_TRY(sl_slots_prepare(run, err));
-    SL_TRY(sl_sources_load(run, err));
+    SL_TRY(sl_running_equip(run, err));
     if (run->plan->target.is_gpu) {
         SL_TRY(sl_warm_up(run, err));
         SL_TRY(sl_loops_warm_up(run, err));

@@ -342,4 +342,7 @@ void sl_gauges_notice(sl_running *run, sl_slot *slot, int op);
 sl_status sl_gauges_retire(sl_running *run, const sl_slot *slot, sl_error *err);
 void sl_gauges_sum_up(sl_running *run);
 
+/* Makes the sources, slots and memory, and preloads. The nodes that it reads must be open. */
+sl_status sl_running_equip(sl_running *run, sl_error *err);
+
 #endif
