@@ -4,6 +4,8 @@
  */
 #include "backend/model.h"
 
+#include "base/file.h"
+
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
@@ -104,20 +106,17 @@ static sl_status take_model(const char *path, json_t *root, sl_model *model, sl_
 
 static sl_status read_text(const char *path, char *text, size_t *bytes, sl_error *err)
 {
-    FILE *file = fopen(path, "re");
-    if (!file && errno == ENOENT && !strpbrk(path, "./"))
+    const int code = sl_file_read_start(path, text, MOST_BYTES + 1, bytes);
+    if (code == ENOENT && !strpbrk(path, "./"))
         return sl_refuse(err, NULL,
                          "unknown model '%s'; use current, early, or a file from "
                          "'slipstream devices --measure --save FILE'",
                          path);
-    *bytes = file ? fread(text, 1, MOST_BYTES + 1, file) : 0;
-    if (!file || ferror(file))
-        sl_fail(err, NULL, "cannot read the model '%s': %s", path, strerror(errno));
-    else if (*bytes > MOST_BYTES)
-        refuse(err, path, "not a model: it is longer than %d bytes", MOST_BYTES);
-    if (file)
-        fclose(file);
-    return err->status;
+    if (code != 0)
+        return sl_fail(err, NULL, "cannot read the model '%s': %s", path, strerror(code));
+    if (*bytes > MOST_BYTES)
+        return refuse(err, path, "not a model: it is longer than %d bytes", MOST_BYTES);
+    return SL_OK;
 }
 
 sl_status sl_model_load(const char *path, sl_model *model, sl_error *err)

@@ -5,22 +5,25 @@
 #include <stdio.h>
 #include <string.h>
 
-static void *open_anywhere(const char *soname)
+/* The reason that is kept is that of the usual places. */
+static void *open_anywhere(sl_library *library)
 {
-    void *handle = dlopen(soname, RTLD_NOW);
+    void *handle = dlopen(library->soname, RTLD_NOW);
+    if (handle)
+        return handle;
+    snprintf(library->failure, sizeof library->failure, "%s", dlerror());
 #if SL_HAVE_CUDA
     char path[sizeof SL_CUDA_LIBRARY_DIR + 64];
-    snprintf(path, sizeof path, SL_CUDA_LIBRARY_DIR "/%s", soname);
-    handle = handle ? handle : dlopen(path, RTLD_NOW);
+    snprintf(path, sizeof path, SL_CUDA_LIBRARY_DIR "/%s", library->soname);
+    if ((handle = dlopen(path, RTLD_NOW)))
+        library->failure[0] = '\0';
 #endif
     return handle;
 }
 
 static void find_functions(sl_library *library)
 {
-    void *handle = open_anywhere(library->soname);
-    if (!handle)
-        snprintf(library->failure, sizeof library->failure, "%s", dlerror());
+    void *handle = open_anywhere(library);
     for (const sl_library_function *f = library->functions; handle && f->name; f++) {
         const void *address = dlsym(handle, f->name);
         if (!address)

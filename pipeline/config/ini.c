@@ -1,6 +1,8 @@
 /* Reads INI text into an sl_config. */
 #include "config/config.h"
 
+#include "base/file.h"
+
 #include <errno.h>
 #include <jansson.h>
 #include <stdio.h>
@@ -162,16 +164,11 @@ sl_status sl_config_read_text(const char *path, char **text, size_t *bytes, sl_e
     /* Only the pages that are read into are touched. */
     if (!(*text = malloc(SL_MAX_CONFIG_BYTES + 2)))
         return sl_out_of_memory(err);
-    FILE *file = fopen(path, "rbe");
-    *bytes = file ? fread(*text, 1, SL_MAX_CONFIG_BYTES + 1, file) : 0;
+    const int code = sl_file_read_start(path, *text, SL_MAX_CONFIG_BYTES + 1, bytes);
     (*text)[*bytes] = '\0';
-    const sl_status status =
-        !file || ferror(file)
-            ? sl_refuse(err, NULL, "cannot read the config '%s': %s", path, strerror(errno))
-            : SL_OK;
-    if (file)
-        fclose(file);
-    return status;
+    if (code != 0)
+        return sl_refuse(err, NULL, "cannot read the config '%s': %s", path, strerror(code));
+    return SL_OK;
 }
 
 sl_status sl_config_read(const char *path, sl_config **config, sl_error *err)

@@ -1,8 +1,8 @@
 /* Text files that belong to a config, such as a kernel's source. */
 #include "graph/graph.h"
 
-#include <errno.h>
-#include <stdio.h>
+#include "base/file.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,11 +31,8 @@ sl_status sl_option_read_file(sl_node *node, const char *key, sl_text_file *file
     file->text = malloc(SL_MAX_CONFIG_BYTES + 1); /* only the pages read into are touched */
     if (!file->path || !file->text)
         return sl_out_of_memory(err);
-    FILE *stream = fopen(file->path, "rbe");
-    const size_t bytes = stream ? fread(file->text, 1, SL_MAX_CONFIG_BYTES + 1, stream) : 0;
-    const int code = !stream || ferror(stream) ? errno : 0;
-    if (stream)
-        fclose(stream);
+    size_t bytes;
+    const int code = sl_file_read_start(file->path, file->text, SL_MAX_CONFIG_BYTES + 1, &bytes);
     if (code != 0)
         return sl_refuse_option(err, node, key, "cannot read '%s': %s", file->path, strerror(code));
     if (bytes > SL_MAX_CONFIG_BYTES)
