@@ -127,7 +127,7 @@ sl_status sl_compare_check(const sl_graph *graph, sl_error *err)
         const sl_source *source = &v->node.source;
         if (v->node.stage->role != SL_SOURCE)
             continue;
-        if (source->repeat == SL_FOREVER || source->frames == INT64_MAX)
+        if (sl_source_is_endless(source))
             endless = &v->node;
         else
             ends = true;

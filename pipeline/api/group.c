@@ -58,12 +58,10 @@ static sl_status read_config(const char *path, int number, sl_config **config, s
 
 static sl_status check_apart(const sl_group *group, const sl_partner *partner, sl_error *err)
 {
-    for (const sl_partner *p = group->partners; p < partner && partner->instance; p++) {
-        if (!p->instance)
-            continue;
-        SL_TRY(sl_graph_check_apart(partner->instance->graph, p->instance->graph, p->path, err));
-        SL_TRY(
-            sl_graph_check_apart(p->instance->graph, partner->instance->graph, partner->path, err));
+    for (const sl_partner *p = group->partners; p < partner; p++) {
+        SL_TRY(sl_graph_check_apart(sl_partner_graph(partner), sl_partner_graph(p), p->path, err));
+        SL_TRY(sl_graph_check_apart(sl_partner_graph(p), sl_partner_graph(partner), partner->path,
+                                    err));
     }
     return SL_OK;
 }
@@ -76,9 +74,10 @@ static sl_status load_partners(sl_group *group, const sl_instance_params *params
         sl_instance_params own = *params;
         own.path = p->path;
         own.overrides = routed[n];
+        own.lends_config = true;
         sl_instance_adopt(&own, p->config, &p->instance, &p->err);
-        p->config = NULL;
         SL_TRY(heed(group, p, err));
+        SL_TRY(p->instance ? SL_OK : sl_graph_create_remains(p->config, &p->remains, err));
         SL_TRY(check_apart(group, p, err));
     }
     return SL_OK;
@@ -133,6 +132,7 @@ void sl_group_release(sl_group *group)
 {
     for (int n = 0; n < group->count; n++) {
         sl_instance_destroy(group->partners[n].instance);
+        sl_graph_destroy(group->partners[n].remains);
         sl_config_destroy(group->partners[n].config);
         free(group->partners[n].flags);
     }

@@ -15,7 +15,8 @@ typedef struct {
     sl_run_result result;
     sl_error err;
 
-    sl_config *config;  /* until the instance has it */
+    sl_config *config;
+    sl_graph *remains;  /* if it dropped out while loading: knows its files, and has no nodes */
     const char **flags; /* holds the overrides that are for this one */
 } sl_partner;
 
@@ -27,6 +28,12 @@ typedef struct {
 static inline bool sl_partner_is_well(const sl_partner *partner)
 {
     return partner->err.status == SL_OK;
+}
+
+/* Once the group is loaded: what an output must not clash with. */
+static inline const sl_graph *sl_partner_graph(const sl_partner *partner)
+{
+    return partner->instance ? partner->instance->graph : partner->remains;
 }
 
 /*

@@ -56,7 +56,9 @@ sl_status sl_instance_copy(const sl_instance *first, const sl_client *client, sl
 {
     if (!(*copy = malloc(sizeof **copy)))
         return sl_out_of_memory(err);
-    **copy = (sl_instance){first->params, first->config, first->settings, .borrows_config = true};
+    **copy = (sl_instance){
+        .params = first->params, .config = first->config, .settings = first->settings};
+    (*copy)->params.lends_config = true;
     (*copy)->params.client = client;
     return create_graph(*copy, &first->catalogue, err);
 }
@@ -68,7 +70,7 @@ sl_status sl_instance_adopt(const sl_instance_params *params, sl_config *config,
     *instance = NULL;
     sl_instance *p = calloc(1, sizeof *p);
     if (!p) {
-        sl_config_destroy(config);
+        sl_config_destroy(params->lends_config ? NULL : config);
         return sl_out_of_memory(err);
     }
     p->params = *params;
@@ -214,7 +216,7 @@ void sl_instance_destroy(sl_instance *instance)
     sl_graph_destroy(instance->graph);
     sl_backend_close(instance->backend);
     sl_catalogue_release(&instance->catalogue);
-    if (!instance->borrows_config)
+    if (!instance->params.lends_config)
         sl_config_destroy(instance->config);
     free(instance);
 }

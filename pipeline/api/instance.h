@@ -26,6 +26,7 @@ typedef struct {
     const sl_stage *const *stages;           /* in place of the built-in ones; ends with NULL */
     const sl_attachment *const *attachments; /* ends with NULL */
     bool without_code, without_sinks;
+    bool lends_config;    /* `adopt` leaves it to the caller, to outlive the instance */
     bool tries_schedules; /* others will follow in this process, so the device is opened for any */
     bool takes_devices;   /* a list of them, to deal segments to; otherwise that is refused */
     struct sl_ranks *ranks; /* likewise, or NULL: see team/ranks.h */
@@ -41,7 +42,6 @@ typedef struct {
     sl_plan *plan;
     struct sl_team *team; /* NULL unless other devices or ranks take segments too */
     double load_seconds;  /* spent on all the above */
-    bool borrows_config;
 } sl_instance;
 
 /* The built-in stages. Ends with NULL. */

@@ -40,11 +40,8 @@ static sl_status digest_frames(const sl_work *work, sl_error *err)
     (void)err;
     sl_stand_in *sink = (sl_stand_in *)work->node->stage;
     for (int i = 0; i < work->node->inputs; i++) {
-        const sl_edge *edge = work->node->in[i];
         const sl_frames *in = &work->in[i];
-        const size_t bytes =
-            (size_t)(edge->fields ? in->records : in->frames) * sl_edge_bytes(edge);
-        digest_bytes(sink, in->data, bytes);
+        digest_bytes(sink, in->data, sl_input_bytes(work->node, i, in));
         for (int64_t f = 0; in->offsets && f < in->frames; f++)
             sink->lengths = mix(sink->lengths + 1, (uint64_t)(in->offsets[f + 1] - in->offsets[f]));
     }

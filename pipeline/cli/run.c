@@ -43,8 +43,7 @@ static sl_status prepare(session *s, sl_error *err)
     const char *const *paths = (const char *const *)a->config_paths;
     SL_TRY(sl_group_load(&s->params, paths, a->operands.count, &s->group, err));
     for (const sl_partner *p = s->group.partners; p < s->group.partners + s->group.count; p++)
-        if (p->instance)
-            SL_TRY(sl_documents_check(a, p->instance->graph, err));
+        SL_TRY(sl_documents_check(a, sl_partner_graph(p), err));
     SL_TRY(sl_group_plan(&s->group, err));
     sl_partner *partners = s->group.partners;
     for (int n = 0; n < s->group.count; n++) {

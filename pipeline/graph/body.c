@@ -73,6 +73,7 @@ static void shape_inlet(const sl_vertex *loop, const sl_graph *graph, int i)
     inlet->makes = outer->makes;
     inlet->per = outer->per;
     inlet->endless = outer->endless;
+    inlet->repeats = outer->repeats;
     if (i > 0) {
         sl_description *name = inlet->node.options;
         *name = sl_graph_edge_name(graph, loop->from[i]);

@@ -2,6 +2,7 @@
 
 #include "base/description.h"
 
+#include <glob.h>
 #include <limits.h>
 #include <search.h>
 #include <stdio.h>
@@ -182,6 +183,39 @@ sl_status sl_files_create(const sl_config *config, const sl_graph_params *params
         SL_TRY(add_user(*files, (file_user){*plugin, SL_FILE_READ, .node = "pipeline"}, NULL, err));
     SL_TRY(protect(*files, params->model, "the model", err));
     return protect(*files, config->file, "the config itself", err);
+}
+
+/* A pipe or a device holds nothing that could be lost. */
+static sl_status protect_stored(sl_files *files, const char *path, sl_error *err)
+{
+    struct stat file;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return SL_OK;
+    return protect(files, path, "a file of a config that cannot start", err);
+}
+
+static sl_status protect_matches(sl_files *files, const char *pattern, sl_error *err)
+{
+    SL_TRY(protect_stored(files, pattern, err));
+    glob_t found = {0};
+    sl_status status =
+        glob(pattern, 0, NULL, &found) == GLOB_NOSPACE ? sl_out_of_memory(err) : SL_OK;
+    for (size_t f = 0; f < found.gl_pathc && status == SL_OK; f++)
+        status = protect_stored(files, found.gl_pathv[f], err);
+    globfree(&found);
+    return status;
+}
+
+sl_status sl_graph_create_remains(const sl_config *config, sl_graph **graph, sl_error *err)
+{
+    if (!(*graph = calloc(1, sizeof **graph)))
+        return sl_out_of_memory(err);
+    SL_TRY(sl_files_create(config, &(sl_graph_params){0}, &(*graph)->files, err));
+    for (const sl_section *s = config->sections; s < config->sections + config->count; s++) {
+        const sl_entry *path = sl_section_entry(s, "path");
+        SL_TRY(path ? protect_matches((*graph)->files, path->value, err) : SL_OK);
+    }
+    return SL_OK;
 }
 
 void sl_files_destroy(sl_files *files)

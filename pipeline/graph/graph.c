@@ -77,10 +77,10 @@ static sl_status check_live_source(const sl_graph *graph, const sl_node *live, s
         if (other == live || other->stage->role != SL_SOURCE ||
             (pushed && sl_vertex_is_pushed(graph->vertices[v])))
             continue;
-        if (pushed && other->source.repeat != SL_FOREVER)
+        if (pushed && !sl_source_is_endless(&other->source))
             return sl_refuse(err, live, "is pushed, so [%s] must be pushed too, or repeat forever",
                              other->name);
-        if (other->source.repeat != SL_FOREVER)
+        if (!sl_source_is_endless(&other->source))
             return sl_refuse(err, live,
                              "is live, so every other source must repeat forever; give [%s] "
                              "'repeat = forever', or give this one '%s'",

@@ -46,7 +46,7 @@ typedef struct sl_vertex {
     struct sl_graph *body; /* a loop's, which it owns: see body.h */
     bool confined;         /* a loop on a device that has only some of its multiprocessors */
 
-    bool endless;           /* every source upstream repeats forever */
+    bool endless, repeats;  /* every source upstream never ends; or repeats forever */
     bool shaped;            /* `shape` was called, so `destroy` must be */
     struct sl_files *files; /* the graph's */
 } sl_vertex;
@@ -72,6 +72,9 @@ typedef struct {
 /* The graph points into `config`, which must outlive it. Opens the inputs, but no output. */
 sl_status sl_graph_create(const sl_config *config, const sl_graph_params *params, sl_graph **graph,
                           sl_error *err);
+/* For a config that cannot be loaded: a graph with no nodes, which guards the config and the files
+ * that its paths name. Whatever the status, it is to be destroyed. */
+sl_status sl_graph_create_remains(const sl_config *config, sl_graph **graph, sl_error *err);
 void sl_graph_destroy(sl_graph *graph);
 
 /* Appends a node that reads `from`, with the options of `section`, and settles its shape.
@@ -128,8 +131,21 @@ static inline int64_t sl_units_per_frame(const sl_node *node)
     return node->step.cuts_bytes ? (int64_t)sl_edge_bytes(node->in[0]) : 1;
 }
 
+/* Of the frames or records that an op of `node` is given. */
+static inline size_t sl_input_bytes(const sl_node *node, int input, const sl_frames *in)
+{
+    const sl_edge *edge = node->in[input];
+    return (size_t)(edge->fields > 0 ? in->records : in->frames) *
+           (sl_edge_bytes(edge) / (size_t)sl_units_per_frame(node));
+}
+
 /* "fft" for a node's first port, "read.chroma" for another. */
 sl_description sl_graph_edge_name(const sl_graph *graph, sl_link link);
+
+static inline bool sl_source_is_endless(const sl_source *source)
+{
+    return source->repeat == SL_FOREVER || source->frames == INT64_MAX;
+}
 
 /* Do its frames come in their own time, so that a batch may be short? */
 static inline bool sl_source_is_live(const sl_node *node)

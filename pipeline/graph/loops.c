@@ -41,6 +41,13 @@ static sl_status find_ends(finder *f, sl_error *err)
             SL_TRY(sl_outline_find(f->outline, loop, sl_body_end_keys[k], sl_span_of(entry->value),
                                    &f->ends[f->end_count++], err));
     }
+    const sl_link last = f->ends[f->end_count - 1];
+    const sl_vertex *other = f->outline->vertices[last.node];
+    if (f->end_count > 1 && other != f->loop && other->node.stage->role == SL_LOOP &&
+        last.port == 0)
+        return sl_refuse_option(err, loop, "until",
+                                "'%s' exists only inside that loop; use '%s.%s'", other->node.name,
+                                other->node.name, other->node.stage->outputs[1].name);
     if (!f->inside[f->ends[0].node])
         return sl_refuse_option(err, loop, "next",
                                 "'next' must name a node that is computed from '%s', and '%s' is "

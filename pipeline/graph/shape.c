@@ -36,8 +36,8 @@ static sl_status check_pair(const sl_vertex *vertex, const sl_graph *graph, int 
                                 a_name.text, describe_pace(a).text, b_name.text,
                                 describe_pace(b).text);
 
-    const double a_rate = a->endless ? 0 : node->in[i]->rate;
-    const double b_rate = b->endless ? 0 : node->in[j]->rate;
+    const double a_rate = a->repeats ? 0 : node->in[i]->rate;
+    const double b_rate = b->repeats ? 0 : node->in[j]->rate;
     if (a_rate > 0 && b_rate > 0 && fabs(a_rate - b_rate) > 1e-9 * a_rate)
         return sl_refuse_option(err, node, "from",
                                 "cannot join inputs of different rates: '%s' has %.12g frames a "
@@ -101,6 +101,26 @@ static int64_t saturating_product(int64_t a, int64_t b)
     return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
 }
 
+/* An input that never ends follows the others, so its clock does not describe the result. */
+static const sl_edge *leading_input(const sl_vertex *vertex, const sl_graph *graph)
+{
+    for (int i = 0; i < vertex->node.inputs; i++)
+        if (!input_vertex(vertex, graph, i)->endless)
+            return vertex->node.in[i];
+    return vertex->node.in[0];
+}
+
+static void take_clock(sl_edge *out, const sl_edge *first, const sl_edge *leader)
+{
+    out->start = leader->start;
+    if (leader == first)
+        return;
+    if (out->rate == first->rate && leader->rate > 0)
+        out->rate = leader->rate;
+    if (out->center == 0)
+        out->center = leader->center;
+}
+
 static void settle_pace(sl_vertex *vertex, const sl_graph *graph)
 {
     sl_node *node = &vertex->node;
@@ -110,9 +130,9 @@ static void settle_pace(sl_vertex *vertex, const sl_graph *graph)
     assert(make >= 0 && take > 0);
     reduce(&make, &take);
     for (int port = 0; port < node->outputs; port++) {
-        node->out[port].rate = node->out[port].rate * (double)make / (double)take;
         if (node->inputs > 0)
-            node->out[port].start = node->in[0]->start;
+            take_clock(&node->out[port], node->in[0], leading_input(vertex, graph));
+        node->out[port].rate = node->out[port].rate * (double)make / (double)take;
     }
 
     int64_t makes = node->inputs ? input_vertex(vertex, graph, 0)->makes : 1;
@@ -123,9 +143,12 @@ static void settle_pace(sl_vertex *vertex, const sl_graph *graph)
     vertex->makes = saturating_product(makes, make);
     vertex->per = vertex->makes ? saturating_product(per, take) : 1;
 
-    vertex->endless = node->inputs > 0 || node->source.repeat == SL_FOREVER;
-    for (int i = 0; i < node->inputs; i++)
+    vertex->endless = node->inputs > 0 || sl_source_is_endless(&node->source);
+    vertex->repeats = node->inputs > 0 || node->source.repeat == SL_FOREVER;
+    for (int i = 0; i < node->inputs; i++) {
         vertex->endless &= input_vertex(vertex, graph, i)->endless;
+        vertex->repeats &= input_vertex(vertex, graph, i)->repeats;
+    }
 }
 
 sl_status sl_vertex_shape(sl_vertex *vertex, const sl_graph *graph, sl_error *err)

@@ -17,7 +17,7 @@ sl_status sl_streams_create(sl_graph *graph, const sl_outline *outline, sl_error
 /* It starts again with each file, and must outlast them all. */
 static sl_status check_other_source(const sl_node *other, const sl_node *source, sl_error *err)
 {
-    if (other->source.repeat != SL_FOREVER && other->source.frames != INT64_MAX)
+    if (!sl_source_is_endless(&other->source))
         return sl_refuse(err, other, "must repeat forever, since [%s] reads many files as streams",
                          source->name);
     if (!other->source.seekable && other->source.preload == SL_PRELOAD_NO)

@@ -85,7 +85,7 @@ static void add_frames(const sl_running *run, const sl_slot *slot, int n, sl_tas
         in->frames = reach.length;
         if (edge->fields == 0)
             in->data = (char *)in->data + reach.start * unit_bytes;
-        task->bytes += (size_t)((edge->fields > 0 ? in->records : in->frames) * unit_bytes);
+        task->bytes += sl_input_bytes(&v->node, i, in);
     }
     for (int port = 0; port < v->node.outputs; port++) {
         const sl_edge *edge = &v->node.out[port];

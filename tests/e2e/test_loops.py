@@ -473,6 +473,13 @@ MANY = "[m0]\ntype = convert\n" + "".join(
             loop_around(f"{COPY}\n[y]\ntype = loop\nfrom = x.result\nlimit = 2\n{NEXT}", NEXT),
             "'b' is in the body of another loop",
         ),
+        (
+            "[generate]\n[a]\ntype = loop\nnext = ab\nlimit = 2\ntolerance = 1\n"
+            "[ab]\ntype = convert\n"
+            "[b]\ntype = loop\nfrom = a.result\nnext = bb\nlimit = 2\nuntil = a\n"
+            "[bb]\ntype = convert\n[discard]\nfrom = b.result\n",
+            "'a' exists only inside that loop; use 'a.result'",
+        ),
     ],
     ids=lambda value: "config" if "\n" in value else value,
 )

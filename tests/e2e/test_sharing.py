@@ -134,6 +134,19 @@ def test_one_config_may_not_write_what_another_reads(host, values):
 
 
 @pytest.mark.parametrize(
+    "flags", [["-o", "in.npy"], ["-o", "late.ini"], ["-o", "a.npy", "--report", "in.npy"]]
+)
+def test_the_files_of_a_config_that_drops_out_are_still_guarded(host, values, flags):
+    late = "[a]\ntype = read\npath = missing.npy\n[b]\ntype = read\npath = i*.npy\n"
+    (host.folder / "late.ini").write_text(late + "[lookup]\nfrom = a, b\n[discard]\n")
+    (host.folder / "made.ini").write_text("[generate]\nframes = 9\n[write]\nformat = npy\n")
+    before = {path: path.read_bytes() for path in host.folder.iterdir()}
+    done = host.call("run", "made.ini", "late.ini", "--device", "cpu", *flags, status=2)
+    assert "choose another path" in done.stderr
+    assert {path: path.read_bytes() for path in host.folder.iterdir()} == before
+
+
+@pytest.mark.parametrize(
     "failure",
     [
         ["-i", "double:read=missing.npy", "-o", "a.npy"],
@@ -153,6 +166,13 @@ def test_one_failing_does_not_lose_the_output_of_another(slipstream, values, fai
     ]
     assert report["error"].startswith("double.ini")
     assert text.count(report["error"]) == 1
+
+
+def test_one_that_drops_out_may_name_a_pipe(host, values):
+    flags = "-i", "double:read=missing.npy", "-o", "/dev/stdout", "--set=double:write.format=f32"
+    flags += "-i", "sums:read=in.npy", "-o", "sums:write=b.npy"
+    assert "missing.npy" in together(host, "double.ini", "sums.ini", *flags, status=1)[1]
+    assert np.array_equal(np.load(host.folder / "b.npy"), np.cumsum(values))
 
 
 def test_every_failure_is_told(host, values):

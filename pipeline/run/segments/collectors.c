@@ -46,13 +46,6 @@ int sl_hand_lanes(const sl_graph *graph)
     return lane_of(graph, NULL) + 1;
 }
 
-static size_t data_bytes(const sl_node *sink, int input, const sl_frames *in)
-{
-    const sl_edge *edge = sink->in[input];
-    return (size_t)(edge->fields > 0 ? in->records : in->frames) * sl_edge_bytes(edge) /
-           (size_t)sl_units_per_frame(sink);
-}
-
 static size_t offset_bytes(const sl_node *sink, int input, const sl_frames *in)
 {
     const sl_edge *edge = sink->in[input];
@@ -82,7 +75,7 @@ sl_status sl_collectors_post(const sl_running *run, const sl_work *work, sl_erro
     bool whole = append(parcel, &head, sizeof head);
     for (int i = 0; i < sink->inputs && whole; i++) {
         const sl_frames *in = &work->in[i];
-        whole = append(parcel, in->data, data_bytes(sink, i, in)) &&
+        whole = append(parcel, in->data, sl_input_bytes(sink, i, in)) &&
                 append(parcel, in->offsets, offset_bytes(sink, i, in));
     }
     parcel->bytes = whole ? parcel->bytes : before;
@@ -117,7 +110,7 @@ static bool next_work(const sl_collector *c, int hand, sl_work *work)
     for (int i = 0; i < sink->inputs; i++) {
         sl_frames *in = &work->in[i];
         *in = (sl_frames){.frames = head->in[i].frames, .records = head->in[i].records};
-        in->data = unpack(t, data_bytes(sink, i, in));
+        in->data = unpack(t, sl_input_bytes(sink, i, in));
         if (offset_bytes(sink, i, in) > 0)
             in->offsets = unpack(t, offset_bytes(sink, i, in));
     }
