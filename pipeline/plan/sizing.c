@@ -21,13 +21,14 @@ static const aim for_device = {256 * MIB, 4096 * MIB}; /* kernels dwarf the gaps
 enum { DEVICE_DEPTH = 4, READING_DEPTH = 6, SMALL_DEPTH = 8 };
 
 #define SMALL_BATCH_BYTES (2 * MIB)
+#define LEAST_LIVE_BYTES 4096
 
 typedef struct {
     int64_t frame_bytes; /* of all sources together */
     int64_t frames;      /* INT64_MAX if unknown */
     int64_t streams;     /* that have batches of their own; `frames` are the longest one's */
     double live_rate;
-    bool live, read, resident;
+    bool live, paced, read, resident;
 } inputs;
 
 static int64_t longest_file(const sl_streams *streams)
@@ -59,6 +60,7 @@ static inputs survey(const sl_graph *graph)
         if (sl_source_is_live(&v->node) && !sl_vertex_is_pushed(v)) {
             in.live = true;
             in.live_rate = v->node.out[0].rate;
+            in.paced = source->paced;
         }
         const bool computes = sl_node_computes(&v->node);
         in.read |= !computes && source->preload == SL_PRELOAD_NO;
@@ -100,6 +102,15 @@ static int64_t in_whole_periods(const sl_plan *plan, int64_t frames)
     return frames > plan->period ? frames - frames % plan->period : frames;
 }
 
+/* The frames that arrive within `latency`. But a pipe may run far ahead of its rate, and would
+ * crawl in batches of a few bytes. */
+static double live_batch(const sl_plan *plan, const inputs *in)
+{
+    const int64_t least =
+        in->paced ? 1 : sl_divide_up(LEAST_LIVE_BYTES, sl_max(1, in->frame_bytes));
+    return fmax((double)least, in->live_rate * plan->latency_seconds);
+}
+
 static int64_t first_batch(const sl_plan *plan, const inputs *in, aim wanted)
 {
     int64_t batch = sl_max(1, wanted.input_bytes / sl_max(1, in->frame_bytes));
@@ -107,7 +118,7 @@ static int64_t first_batch(const sl_plan *plan, const inputs *in, aim wanted)
     if (plan->period / 4 <= batch)
         batch = sl_max(batch, plan->period);
     if (in->live_rate > 0)
-        batch = (int64_t)fmin((double)batch, fmax(1, in->live_rate * plan->latency_seconds));
+        batch = (int64_t)fmin((double)batch, live_batch(plan, in));
     if (in->frames < batch && plan->period > 2 * in->frames)
         return sl_max(1, in->frames);
     if (in->frames < batch)
@@ -192,8 +203,14 @@ static sl_status refuse_size(sl_plan *plan, sl_error *err)
     const size_t needed = sl_plan_bytes(plan, side);
     const int64_t batch = plan->batch;
     int largest = 0;
-    for (int b = 0; b < plan->buffer_count; b++)
-        largest = plan->buffers[b].bytes > plan->buffers[largest].bytes ? b : largest;
+    size_t most_bytes = 0;
+    for (int b = 0; b < plan->buffer_count; b++) {
+        const sl_buffer *buffer = &plan->buffers[b];
+        if (sl_plan_buffer_side(buffer) == side && buffer->bytes > most_bytes) {
+            largest = b;
+            most_bytes = buffer->bytes;
+        }
+    }
     const sl_description name = sl_plan_buffer_name(plan, largest);
 
     while (plan->batch > 1 && !fits(plan))

@@ -161,6 +161,30 @@ def test_repeat_forever_lasts_as_long_as_the_other_source(slipstream, preload):
     assert_masked(records, inputs["values"], np.resize(inputs["mask"], 100))
 
 
+@pytest.mark.parametrize("order", ["gain, read", "read, gain"])
+@pytest.mark.parametrize("rate", ["", "rate = 50"])
+def test_a_join_keeps_the_clock_of_the_source_that_ends(host, order, rate):
+    np.save(host.folder / "x.npy", np.exp(2j * np.pi * np.arange(508) / 4).astype("c8"))
+    config = f"[gain]\ntype = generate\nsignal = constant\nto = cf32\nrepeat = forever\n{rate}\n"
+    config += "[read]\npath = x.npy\nrate = 1k\ncenter = 1M\nstart = 0.5\n"
+    config += f"[map]\nfrom = {order}\nexpr = sl_cmul(x, y)\n[window]\nsize = 8\nshape = rect\n"
+    host.run(config + "[fft]\n[power]\n[compact]\nabove = 9\n[write]\npath = y.csv\nunits = yes\n")
+    peak = np.genfromtxt(host.folder / "y.csv", delimiter=",", names=True)
+    assert (peak["seconds"], peak["hz"]) == (0.5, 1_000_250)
+
+
+def test_an_endless_signal_must_have_the_rate_of_what_it_joins(host):
+    config = "[a]\ntype = generate\nrate = 48k\n[b]\ntype = generate\nrate = 8k\nframes = forever\n"
+    done = host.run(config + "[map]\nfrom = a, b\nexpr = x + y\n[discard]\n", status=2)
+    assert "different rates" in done.stderr
+
+
+def test_an_endless_signal_may_join_a_pipe(slipstream):
+    config = "[read]\nformat = u8\n[generate]\nsignal = ramp\nto = u8\nframes = forever\n"
+    config += "[map]\nfrom = read, generate\nexpr = x + y\n[write]\n"
+    assert slipstream.run(config, "-i", "-", "-o", "-", input=b"aaaaa").stdout == b"abcde"
+
+
 def test_a_preloaded_pipe_can_repeat(slipstream):
     config = "[read]\nformat = u8\npreload = device\nrepeat = 3\n[spin]\ntime = 0\n[write]\n"
     assert slipstream.run(config, "-i", "-", "-o", "-", input=b"abc").stdout == b"abc" * 3
@@ -189,6 +213,13 @@ def test_a_batch_that_exceeds_memory_is_refused_with_one_that_fits(slipstream):
     refusal = slipstream.run(config, *flags, "--batch", "100k", status=2).stderr
     assert not (slipstream.folder / "out.npy").exists()
     slipstream.run(config, *flags, "--batch", refusal.split("batch = ")[1].split()[0])
+
+
+def test_a_refusal_blames_a_buffer_in_the_memory_that_is_short(sim):
+    config = "[generate]\nto = u8\nframes = 4Mi\npreload = host\n[convert]\nto = i16\n[discard]\n"
+    done = sim.run(config, "--memory", "1Mi", "--batch", "1Mi", status=2)
+    assert "of device memory" in done.stderr
+    assert "on the host" not in done.stderr
 
 
 @pytest.mark.parametrize("nodes", [["window"], ["sum", "diff"], ["window", *REMEMBERED]])
@@ -232,6 +263,15 @@ def test_short_batches_from_a_pipe_come_out_and_carry_over(slipstream, schedule)
         process.stdin.close()
         assert process.wait(60) == 0
     assert_remembered([np.load(slipstream.folder / f"{port}.npy") for port in REMEMBERED], x)
+
+
+@pytest.mark.parametrize(
+    ("rate", "pace", "batch"), [("1M", "no", 50_000), (1, "no", 4096), ("10k", "yes", 500)]
+)
+def test_a_live_batch_spans_the_latency_but_a_pipe_never_crawls(host, rate, pace, batch):
+    config = f"[read]\nformat = u8\nrate = {rate}\npace = {pace}\n[write]\n"
+    done = host.run(config, "-i", "-", "-o", "-", "--report", "report.json", input=b"abc")
+    assert (done.stdout, host.report()["batch"]) == (b"abc", batch)
 
 
 def test_a_long_latency_holds_a_batch_back_until_it_is_full(host):
