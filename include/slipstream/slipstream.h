@@ -98,7 +98,7 @@ void sl_pipeline_stop(sl_pipeline *pipeline);
 
 enum {
     SL_CAN_PUSH = 1 << 0,  /* `reserve`, or a `push` of one batch, will not wait */
-    SL_CAN_PULL = 1 << 1,  /* nor will `pull` */
+    SL_CAN_PULL = 1 << 1,  /* nor will `pull`, once the last result is released */
     SL_HAS_ENDED = 1 << 2, /* nor will `wait`. It is told whether wanted or not */
 };
 

@@ -353,7 +353,7 @@ typedef struct sl_stage {
     const sl_op *ops;
     const struct sl_fusion *fusion;    /* optional: see fusion.h. With it, `ops` may be NULL */
     const char *const *faults;         /* what each number given to sl_fault means */
-    const char *doubts[SL_MAX_DOUBTS]; /* and to sl_doubt, as what follows "3 frames" */
+    const char *doubts[SL_MAX_DOUBTS]; /* and to sl_doubt, to follow "frame 7 and 2 more" */
     /* Optional. Once the node is placed: compiles its code (see code.h), and may change `ops`. */
     sl_status (*compile)(sl_node *node, bool on_gpu, sl_error *err);
     /* Optional. The scratch for batches of up to `most_steps`; SIZE_MAX if that overflows. */
@@ -370,7 +370,7 @@ typedef struct sl_stage {
     /*
      * A sink, on a thread of its own, in batch order; with no `write`, its input is never fetched.
      * `open` proves that the output can be written, but leaves an existing file as it is: if
-     * another sink's `open` fails, only `destroy` follows. Otherwise `close` does, after a failure
+     * the run then does not start, only `destroy` follows. Otherwise `close` does, after a failure
      * too. One call has the frames of one stream, and each of many gets a call, even with none.
      */
     bool (*splits)(const sl_node *node); /* optional, before `shape`: wants an output a file */

@@ -111,7 +111,7 @@ static sl_status take_ceilings(sl_backend *b, const char *model, sl_error *err)
     return SL_OK;
 }
 
-/* Only the first call in a process counts. Each queue adds some 20 ms to starting CUDA. */
+/* It counts only before CUDA starts. Each queue adds some 20 ms to starting CUDA. */
 static void ask_for_queues(int streams)
 {
     enum { MOST_QUEUES = 32 };

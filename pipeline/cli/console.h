@@ -7,7 +7,8 @@
 /* Prints warnings, and asks for a stop once a signal is caught. */
 extern const sl_client sl_console_client;
 
-/* From now on SIGINT and SIGTERM ask for a stop, and a second of them ends the program. */
+/* From now on SIGINT, SIGTERM and SIGHUP ask for a stop, and a second of them ends the program. A
+ * crash in a user's code fails its node. */
 void sl_console_catch_signals(void);
 int sl_console_signal(void); /* the one that was caught, or 0 */
 

@@ -35,11 +35,14 @@ static void print_verdicts(const sl_verification *v)
     for (int n = 0; n < v->count; n++)
         width = (int)sl_max(width, (int64_t)strlen(v->verdicts[n].node->name));
     sl_summary_write_device(stdout, backend);
-    for (int n = 0; n < v->count; n++)
+    bool compared = false;
+    for (int n = 0; n < v->count; n++) {
         print_verdict(v->instance->graph, &v->verdicts[n], width);
+        compared |= v->verdicts[n].frames > 0;
+    }
     if (v->count == 0)
         puts("No node computes on the device, so there was nothing to compare.");
-    else if (v->differing == 0)
+    else if (v->differing == 0 && compared)
         puts("Every node agrees with its twin on the CPU.");
     if (v->count > 0 && !backend->target.is_gpu)
         puts("Both sides ran CPU code: no kernel was tested. For that, use --device cuda.");

@@ -35,7 +35,7 @@ sl_description sl_words_runner(const sl_plan *plan, int op)
     const sl_source *source = &plan->graph->vertices[o->owner.node]->node.source;
     if (source->preload != SL_PRELOAD_NO)
         return sl_text("the host; preloaded");
-    return sl_text("%s", source->seekable ? "reader threads" : "its reader thread");
+    return sl_text("%s", o->in_order ? "its reader thread" : "reader threads");
 }
 
 const char *sl_words_side(sl_side side)

@@ -44,7 +44,8 @@ sl_description sl_reference_values(const sl_option *option, const char *quote)
     sl_description values = sl_text("%s", kinds[option->type]);
     if (option->least != 0 || option->most != 0) {
         sl_text_append(&values, " from %s", limit_text(option->least).text);
-        if (option->most < 1e18) /* beyond that, a limit only guards the arithmetic */
+        if (option->most >= option->least &&
+            option->most < 1e18) /* beyond that, a limit only guards the arithmetic */
             sl_text_append(&values, " to %s%s", limit_text(option->most).text,
                            option->type == SL_OPTION_SECONDS ? " s" : "");
     }

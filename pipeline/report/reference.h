@@ -10,7 +10,7 @@
 /* [pipeline] is not a stage, but its keys are described in the same way. */
 extern const sl_stage sl_reference_settings;
 
-/* "a whole number from 1 to 1Mi, or all"; `quote` goes round each word that is typed as it is. */
+/* "a whole number from 1 to 2^20, or all"; `quote` goes round each word that is typed as it is. */
 sl_description sl_reference_values(const sl_option *option, const char *quote);
 /* The length of the first sentence of a stage's help. */
 int sl_reference_summary_length(const sl_stage *stage);

@@ -89,7 +89,6 @@ static sl_status time_op(sl_running *run, const sl_slot *slot, int op, double ov
         .empty = reads ? turn->piece_count == 0 : sl_command_is_empty(&turn->command),
         .replayed = turn->replayed,
         .bytes = sl_command_bytes(&turn->command),
-        .admitted = slot->admitted - run->start,
         .issued = turn->issued - run->start,
         .due = slot->counted - run->start + run->plan->deadline_seconds,
         .overdue = overdue,

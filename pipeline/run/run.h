@@ -26,12 +26,11 @@ typedef struct {
     int op;
     int piece; /* of a read */
     sl_runner runner;
-    int thread;      /* within its pool; each sink, and each source that cannot seek, has its own */
-    bool empty;      /* it had no frames, launched nothing, and is not timed */
-    bool replayed;   /* as part of a CUDA graph */
-    size_t bytes;    /* that it moved */
-    double admitted; /* when its batch got a slot */
-    double issued;   /* when the host had handed it to its stream or pool */
+    int thread;    /* within its pool; each sink, and each source that cannot seek, has its own */
+    bool empty;    /* it had no frames, launched nothing, and is not timed */
+    bool replayed; /* as part of a CUDA graph */
+    size_t bytes;  /* that it moved */
+    double issued; /* when the host had handed it to its stream or pool */
     double begin, end;
     double due;     /* its batch's deadline, if there is one */
     double overdue; /* by how long its batch missed that; 0 if it did not */

@@ -244,3 +244,26 @@ def test_a_plugin_needs_no_help_texts(host, flags):
     members = '.options = (const sl_option[]){{"by"}, {0}}, .inputs = (const sl_port[]){{"x"}, {0}}'
     build_adder(host.folder / "a.so", members=members)
     assert b"by" in host.call("stages", "a.so", *flags).stdout
+
+
+def test_an_option_with_only_a_least_value_is_described_so(host):
+    members = '.options = (const sl_option[]){{"by", .least = 1}, {0}}, .options_bytes = 8'
+    build_adder(host.folder / "a.so", members=members)
+    listed = host.call("stages", "a.so", "--markdown").stdout
+    assert b"from 1" in listed
+    assert b"from 1 to" not in listed
+
+
+def test_compare_counts_the_bytes_of_a_sink_that_cuts_them(host):
+    sink = """
+static sl_status cut(sl_node *node, sl_error *err)
+{
+    node->step = (sl_step){.look = 4096, .advance = 4096, .make = 1, .cuts_bytes = true};
+    return SL_OK;
+}
+static sl_status take(const sl_work *work, sl_error *err) { return SL_OK; }
+static const sl_stage sink = {.name = "sink", .role = SL_SINK, .shape = cut, .write = take};
+"""
+    build_adder(host.folder / "a.so", before=sink, listing="SL_PLUGIN(&sink)")
+    config = host.config("[pipeline]\nload = a.so\n[generate]\nshape = 250\nframes = 2k\n[sink]\n")
+    assert b"agree: 2 MB" in host.call("compare", config, "--device", "sim").stdout

@@ -120,7 +120,6 @@ sl_status sl_timeline_finish(sl_timeline *timeline, const sl_run_result *result,
 void sl_timeline_delay(sl_timeline *timeline, double seconds)
 {
     for (sl_bar *bar = timeline->bars; bar < timeline->bars + timeline->bar_count; bar++) {
-        bar->span.admitted += seconds;
         bar->span.issued += seconds;
         bar->span.begin += seconds;
         bar->span.end += seconds;
