@@ -1,93 +1,106 @@
-/* Copies the caller's frames into a slot. One core is slower than the bus, so a push uses several.
+/*
+ * Copies the caller's frames into a slot. One core is slower than the bus, so a push uses several.
+ * They take small pieces as they come, so that one that is late or slow holds nobody up.
  */
 #include "api/library/state.h"
 
+#include "base/clock.h"
+
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#if defined(__SSE2__)
-#include <emmintrin.h>
-#endif
 
-enum { MOST_SHARES = 16, LEAST_SHARE_BYTES = 1 << 20, LEAST_STREAMED_BYTES = 256 << 10 };
+enum { MOST_THREADS = 12, LEAST_BYTES_A_THREAD = 1 << 20, PIECE_BYTES = 128 << 10 };
 
-/* An ordinary store first reads the line that it replaces, which takes a third of the bandwidth. */
-void sl_copy_into_slot(const sl_pipeline *p, void *slot, const void *frames, size_t bytes)
-{
-    char *to = slot;
-    const char *from = frames;
-#if defined(__SSE2__)
-    if (p->backend->target.has_own_memory && bytes >= LEAST_STREAMED_BYTES) {
-        const size_t head = -(uintptr_t)to % sizeof(__m128i);
-        memcpy(to, from, head);
-        for (to += head, from += head, bytes -= head; bytes >= sizeof(__m128i);
-             to += sizeof(__m128i), from += sizeof(__m128i), bytes -= sizeof(__m128i))
-            _mm_stream_si128((__m128i *)to, _mm_loadu_si128((const __m128i *)from));
-        _mm_sfence();
-    }
-#else
-    (void)p;
-#endif
-    memcpy(to, from, bytes);
-}
+/* The next slot usually comes within this, and waking a helper takes a good part of a copy. */
+#define LINGER_SECONDS 200e-6
 
 typedef struct {
     sl_job job;
-    const sl_pipeline *pipeline;
-    char *to;
-    const char *from;
-} share;
+    atomic_int at_work;
+    sl_copiers *team;
+} helper;
 
 struct sl_copiers {
-    sl_pool *pool; /* the caller copies one more share itself */
+    sl_pool *pool; /* of the helpers; the caller copies too */
     sl_bell bell;
-    atomic_int unfinished;
-    share shares[MOST_SHARES];
+    helper helpers[MOST_THREADS - 1];
+
+    /* Pieces are numbered through all copies, so a claim cannot be meant for an earlier one. */
+    _Atomic int64_t offered, claimed, copied;
+    /* These change only while all that were offered are copied. */
+    int64_t first_piece;
+    char *to;
+    const char *from;
+    size_t bytes;
 };
 
-static int count_shares(size_t bytes, int threads)
+static int count_helpers(size_t bytes, int most)
 {
-    return (int)sl_max(1, sl_min((int64_t)(bytes / LEAST_SHARE_BYTES), threads));
+    return (int)sl_min((int64_t)(bytes / LEAST_BYTES_A_THREAD) - 1, most);
 }
 
-sl_status sl_copiers_create(size_t bytes, struct sl_copiers **copiers, sl_error *err)
+sl_status sl_copiers_create(size_t bytes, sl_copiers **copiers, sl_error *err)
 {
-    const int shares = count_shares(bytes, (int)sl_min(sl_core_count(), MOST_SHARES));
-    if (shares == 1)
+    const int helpers = count_helpers(bytes, (int)sl_min(sl_core_count(), MOST_THREADS) - 1);
+    if (helpers <= 0)
         return SL_OK;
-    struct sl_copiers *c = *copiers = calloc(1, sizeof *c);
+    sl_copiers *c = *copiers = calloc(1, sizeof *c);
     if (!c)
         return sl_out_of_memory(err);
     sl_bell_init(&c->bell);
-    return sl_pool_create(shares - 1, &c->bell, &c->pool, err);
+    return sl_pool_create(helpers, &c->bell, &c->pool, err);
 }
 
-static void copy_share(sl_job *job)
+/* Returns false if there is none left. */
+static bool copy_a_piece(sl_copiers *c)
 {
-    const share *s = (share *)job;
-    sl_copy_into_slot(s->pipeline, s->to, s->from, job->bytes);
+    int64_t piece = c->claimed;
+    do {
+        if (piece == c->offered)
+            return false;
+    } while (!atomic_compare_exchange_weak(&c->claimed, &piece, piece + 1));
+    const size_t at = (size_t)(piece - c->first_piece) * PIECE_BYTES, rest = c->bytes - at;
+    memcpy(c->to + at, c->from + at, rest < PIECE_BYTES ? rest : PIECE_BYTES);
+    c->copied++;
+    return true;
 }
 
-void sl_copiers_copy(const sl_pipeline *p, void *to, const void *from, size_t bytes)
+static void help(sl_job *job)
 {
-    struct sl_copiers *c = p->copiers;
-    const int others = c ? count_shares(bytes, sl_pool_threads(c->pool) + 1) - 1 : 0;
-    const size_t each = bytes / (size_t)(others + 1) / SL_ALIGNMENT * SL_ALIGNMENT;
-    size_t done = 0;
-    if (c)
-        c->unfinished = others;
-    for (int s = 0; s < others; s++, done += each) {
-        c->shares[s] = (share){{copy_share, &c->unfinished, .bytes = each},
-                               p,
-                               (char *)to + done,
-                               (const char *)from + done};
-        sl_pool_submit(c->pool, &c->shares[s].job);
+    for (double last = sl_now(); sl_now() < last + LINGER_SECONDS;) {
+        if (copy_a_piece(((helper *)job)->team))
+            last = sl_now();
+        else
+            sched_yield();
     }
-    sl_copy_into_slot(p, (char *)to + done, (const char *)from + done, bytes - done);
-    while (c && c->unfinished > 0)
-        sl_bell_wait(&c->bell, 1);
 }
 
-void sl_copiers_destroy(struct sl_copiers *c)
+void sl_copiers_copy(sl_copiers *c, void *to, const void *from, size_t bytes)
+{
+    const int helpers = c ? count_helpers(bytes, sl_pool_threads(c->pool)) : 0;
+    if (helpers <= 0) {
+        memcpy(to, from, bytes);
+        return;
+    }
+    c->first_piece = c->offered;
+    c->to = to;
+    c->from = from;
+    c->bytes = bytes;
+    c->offered += sl_divide_up((int64_t)bytes, PIECE_BYTES);
+    for (helper *h = c->helpers; h < c->helpers + helpers; h++) {
+        if (h->at_work == 0) {
+            *h = (helper){{.run = help, .unfinished = &h->at_work}, 1, c};
+            sl_pool_submit(c->pool, &h->job);
+        }
+    }
+    while (c->copied < c->offered) {
+        if (!copy_a_piece(c))
+            sched_yield();
+    }
+}
+
+void sl_copiers_destroy(sl_copiers *c)
 {
     if (!c)
         return;

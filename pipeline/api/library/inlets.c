@@ -53,7 +53,7 @@ static sl_status read_array(const sl_node *node, sl_read *request, sl_error *err
     const sl_copy copy = {request->out[0], from, sl_gate_bytes(&inlet->gate, frames), memory,
                           memory};
     if (inlet->gpu == SL_NO_GPU) {
-        sl_copy_into_slot(inlet->gate.pipeline, copy.to, copy.from, copy.bytes);
+        memcpy(copy.to, copy.from, copy.bytes);
     } else {
         SL_TRY(backend->calls->enter(backend, err));
         SL_TRY(backend->calls->copy_now(backend, &copy, err));

@@ -1,8 +1,35 @@
 /* Frames that the caller sends batch by batch. */
 #include "api/library/state.h"
 
+#include "base/clock.h"
+
 #include <inttypes.h>
 #include <math.h>
+#include <sched.h>
+
+/* The copy of a 16 MiB batch takes about this long at 34 GB/s. */
+#define SPIN_SECONDS 500e-6
+
+static void announce_handover(sl_pipeline *p)
+{
+    p->handovers++;
+    pthread_cond_broadcast(&p->changed);
+}
+
+/* A nap, for a wait that began at `since`. In a long push the caller and a source's thread pass
+ * every slot to and fro, and waking each other would add a sixth to its time. So they spin. */
+static void await_handover(sl_pipeline *p, double since)
+{
+    if (!p->pushing || !p->copiers || sl_now() >= since + SPIN_SECONDS) {
+        sl_pipeline_nap(p, INFINITY);
+        return;
+    }
+    const unsigned seen = p->handovers;
+    pthread_mutex_unlock(&p->mutex);
+    while ((p->handovers == seen && sl_now() < since + SPIN_SECONDS) ||
+           pthread_mutex_trylock(&p->mutex) != 0)
+        sched_yield();
+}
 
 /* On the source's own thread. It never takes back a buffer that the caller may be filling. */
 sl_status sl_inlet_await_push(const sl_node *node, sl_read *request, sl_error *err)
@@ -12,10 +39,11 @@ sl_status sl_inlet_await_push(const sl_node *node, sl_read *request, sl_error *e
     pthread_mutex_lock(&p->mutex);
     request->ended = false;
     inlet->offer = request;
-    pthread_cond_broadcast(&p->changed);
+    announce_handover(p);
+    const double since = sl_now();
     while (inlet->offer && !p->abandoned &&
            (p->reserved || !(p->pushes_ended || sl_stopping(node))))
-        sl_pipeline_nap(p, INFINITY);
+        await_handover(p, since);
     request->ended = inlet->offer && p->pushes_ended;
     inlet->offer = NULL;
     pthread_mutex_unlock(&p->mutex);
@@ -54,7 +82,7 @@ static sl_status check_turn(sl_call *call, const sl_pipeline *p)
 /* Gives the frames that the buffers hold. A push `has_turn` from its first batch to its last. */
 static sl_status reserve(sl_call *call, sl_pipeline *p, bool has_turn, int64_t *room)
 {
-    for (;; sl_pipeline_nap(p, INFINITY)) {
+    for (const double since = sl_now();; await_handover(p, since)) {
         SL_TRY(has_turn ? SL_OK : check_turn(call, p));
         if (p->pushes_ended)
             return sl_call_refuse(call, "the frames have been ended");
@@ -74,7 +102,7 @@ static sl_status reserve(sl_call *call, sl_pipeline *p, bool has_turn, int64_t *
 static sl_status commit(sl_call *call, sl_pipeline *p, int64_t frames, void *stream)
 {
     p->reserved = false;
-    pthread_cond_broadcast(&p->changed);
+    announce_handover(p);
     for (sl_inlet *inlet = NULL; (inlet = next_pushed(p, inlet));) {
         if (inlet->array.on_device)
             SL_TRY(sl_fence_place(&inlet->gate.fence, p->gpu, stream, &call->err));
@@ -134,7 +162,7 @@ static sl_status fill(sl_pipeline *p, const void *const *data, int64_t first, in
         if (inlet->array.on_device)
             sl_foreign_copy(p->gpu, inlet->offer->out[0], from, bytes, stream, err);
         else
-            sl_copiers_copy(p, inlet->offer->out[0], from, bytes);
+            sl_copiers_copy(p->copiers, inlet->offer->out[0], from, bytes);
     }
     pthread_mutex_lock(&p->mutex);
     return err->status;

@@ -42,6 +42,8 @@ typedef struct {
     int64_t ticket;       /* the lowest has waited longest */
 } sl_outlet;
 
+typedef struct sl_copiers sl_copiers;
+
 typedef enum { SL_BUILDING, SL_STARTING, SL_RUNNING, SL_OVER } sl_life;
 
 struct sl_pipeline {
@@ -64,8 +66,9 @@ struct sl_pipeline {
     sl_error outcome; /* the first failure; once it is over, how it went */
 
     bool reserved, pushes_ended;
-    bool pushing;               /* a `push` is under way, and whatever is reserved is its own */
-    struct sl_copiers *copiers; /* or NULL */
+    bool pushing;          /* a `push` is under way, and whatever is reserved is its own */
+    atomic_uint handovers; /* offers and commits, counted for threads that spin */
+    sl_copiers *copiers;   /* or NULL */
     sl_outlet *held;
     int64_t tickets;
     bool dropping;  /* nobody will pull any more */
@@ -146,11 +149,9 @@ sl_status sl_inlet_await_push(const sl_node *node, sl_read *request, sl_error *e
 bool sl_pipeline_has_room(const sl_pipeline *p);
 
 /* copiers.c. For `bytes` a time; leaves NULL if threads would not help, and `copy` takes that. */
-sl_status sl_copiers_create(size_t bytes, struct sl_copiers **copiers, sl_error *err);
-void sl_copiers_copy(const sl_pipeline *p, void *to, const void *from, size_t bytes);
-void sl_copiers_destroy(struct sl_copiers *copiers);
-void sl_copy_into_slot(const sl_pipeline *p, void *slot, const void *frames,
-                       size_t bytes); /* on this thread */
+sl_status sl_copiers_create(size_t bytes, sl_copiers **copiers, sl_error *err);
+void sl_copiers_copy(sl_copiers *copiers, void *to, const void *from, size_t bytes);
+void sl_copiers_destroy(sl_copiers *copiers);
 
 /* pull.c */
 sl_status sl_outlets_attach(sl_pipeline *p, sl_error *err);
