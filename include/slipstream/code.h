@@ -69,6 +69,11 @@ sl_status sl_code_find_kernel(const sl_code *code, sl_kernel *kernel, sl_error *
 sl_status sl_kernel_launch(const sl_kernel *kernel, const sl_work *work, int64_t blocks,
                            const void *const *arguments, sl_error *err);
 
+/* The same, for a short kernel that follows a long one: it goes ahead of other batches' kernels.
+ * Behind them, all batches would end together, and leave the GPU idle until the next are issued. */
+sl_status sl_kernel_launch_ahead(const sl_kernel *kernel, const sl_work *work, int64_t blocks,
+                                 const void *const *arguments, sl_error *err);
+
 #ifdef __cplusplus
 }
 #endif

@@ -119,13 +119,14 @@ static sl_status cuda_copy_now(sl_backend *b, const sl_copy *copy, sl_error *err
     return SL_OK;
 }
 
-/* In CUDA a lower number is a higher priority. */
+/* In CUDA a lower number is a higher priority. Ours are spread over its range, which leaves steps
+ * between them for sl_kernel_launch_ahead. */
 static sl_status find_priority(sl_urgency urgency, int *priority, sl_error *err)
 {
     int lowest, highest;
     SL_CUDA(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
     *priority =
-        urgency == SL_URGENCY_HIGHEST ? highest : (int)sl_max(highest, lowest - (int)urgency);
+        lowest - (int)sl_divide_up((lowest - highest) * (int64_t)urgency, SL_URGENCY_HIGHEST);
     return SL_OK;
 }
 

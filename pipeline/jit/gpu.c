@@ -15,7 +15,9 @@
     X(cuModuleGetFunction)                                                                         \
     X(cuFuncGetAttribute)                                                                          \
     X(cuFuncSetAttribute)                                                                          \
-    X(cuLaunchKernel)                                                                              \
+    X(cuStreamIsCapturing)                                                                         \
+    X(cuStreamGetPriority)                                                                         \
+    X(cuLaunchKernelEx)                                                                            \
     X(cuGetErrorString)
 
 static struct {
@@ -110,8 +112,8 @@ sl_status sl_code_find_kernel(const sl_code *code, sl_kernel *kernel, sl_error *
     return find_needs(function, &kernel->needs, code->node, err);
 }
 
-sl_status sl_kernel_launch(const sl_kernel *kernel, const sl_work *work, int64_t blocks,
-                           const void *const *arguments, sl_error *err)
+static sl_status launch(const sl_kernel *kernel, const sl_work *work, int64_t blocks,
+                        const void *const *arguments, CUlaunchAttribute *attribute, sl_error *err)
 {
     if (blocks <= 0)
         return SL_OK;
@@ -119,10 +121,36 @@ sl_status sl_kernel_launch(const sl_kernel *kernel, const sl_work *work, int64_t
                                  .block_a_tile = true};
     sl_launch_shape shape;
     SL_TRY(sl_launch_settle(work, &kernel->needs, &wish, &shape, err));
-    return check(calls.cuLaunchKernel(kernel->function, (unsigned)shape.blocks, 1, 1,
-                                      (unsigned)shape.threads, 1, 1, (unsigned)kernel->shared_bytes,
-                                      work->stream, (void **)arguments, NULL),
+    CUlaunchConfig config = {.gridDimX = (unsigned)shape.blocks,
+                             .blockDimX = (unsigned)shape.threads,
+                             .sharedMemBytes = (unsigned)kernel->shared_bytes,
+                             .hStream = work->stream,
+                             .attrs = attribute,
+                             .numAttrs = attribute != NULL};
+    config.gridDimY = config.gridDimZ = config.blockDimY = config.blockDimZ = 1;
+    return check(calls.cuLaunchKernelEx(&config, kernel->function, (void **)arguments, NULL),
                  work->node, err);
+}
+
+sl_status sl_kernel_launch(const sl_kernel *kernel, const sl_work *work, int64_t blocks,
+                           const void *const *arguments, sl_error *err)
+{
+    return launch(kernel, work, blocks, arguments, NULL, err);
+}
+
+/* One step above its stream, which stays below a config of the next `priority`. CUDA clamps that to
+ * its range. The kernels of a recording all take the priority of the stream that replays it. */
+sl_status sl_kernel_launch_ahead(const sl_kernel *kernel, const sl_work *work, int64_t blocks,
+                                 const void *const *arguments, sl_error *err)
+{
+    CUstreamCaptureStatus capture;
+    SL_TRY(check(calls.cuStreamIsCapturing(work->stream, &capture), work->node, err));
+    if (capture != CU_STREAM_CAPTURE_STATUS_NONE)
+        return launch(kernel, work, blocks, arguments, NULL, err);
+    CUlaunchAttribute ahead = {.id = CU_LAUNCH_ATTRIBUTE_PRIORITY};
+    SL_TRY(check(calls.cuStreamGetPriority(work->stream, &ahead.value.priority), work->node, err));
+    ahead.value.priority--;
+    return launch(kernel, work, blocks, arguments, &ahead, err);
 }
 
 #else
@@ -146,6 +174,12 @@ sl_status sl_kernel_launch(const sl_kernel *kernel, const sl_work *work, int64_t
 {
     (void)kernel, (void)work, (void)blocks, (void)arguments;
     return describe(NULL, err);
+}
+
+sl_status sl_kernel_launch_ahead(const sl_kernel *kernel, const sl_work *work, int64_t blocks,
+                                 const void *const *arguments, sl_error *err)
+{
+    return sl_kernel_launch(kernel, work, blocks, arguments, err);
 }
 
 #endif

@@ -117,8 +117,7 @@ sl_status sl_emit_compile(sl_node *node, bool on_gpu, sl_error *err)
     if (!on_gpu)
         o->loop = (emit_loop *)sl_code_function(node->code, SL_EMIT_LOOP);
     for (int k = 0; on_gpu && k < EMIT_KERNELS; k++) {
-        o->kernels[k] = (sl_kernel){sl_emit_kernel_names[k],
-                                    .threads = k == EMIT_SCAN ? EMIT_SCAN_THREADS : EMIT_TILE};
+        o->kernels[k] = (sl_kernel){sl_emit_kernel_names[k], .threads = EMIT_TILE};
         if (sl_code_find_kernel(node->code, &o->kernels[k], err) != SL_OK)
             return err->status;
     }

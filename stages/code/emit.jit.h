@@ -15,7 +15,7 @@ typedef enum { EMIT_POOL, EMIT_TWO_PASS, EMIT_WORST_CASE, EMIT_WAVES } emit_stra
 /* The first three are those of SL_CODE_CRASHES. */
 enum { EMIT_FAULT_TOO_MANY = 3, EMIT_FAULT_DIFFERS };
 
-enum { EMIT_TILE = 256, EMIT_SCAN_THREADS = 1024 };
+enum { EMIT_TILE = 256 };
 
 /* Zero at the start of a batch; all but the last, of a wave. */
 typedef struct {
@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     int64_t frames;
     int64_t first_tile, end_tile; /* of this wave; otherwise all */
+    int wary_tiles;               /* as many as the GPU runs at once */
     bool counting;                /* the offsets are still to be made */
 
     char *pool;

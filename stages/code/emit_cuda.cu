@@ -6,7 +6,10 @@
 namespace
 {
 
-constexpr int blocks_per_multiprocessor = 8;
+int resident_blocks(const sl_work *work)
+{
+    return 8 * work->limits->multiprocessors;
+}
 
 const emit_options &options_of(const sl_work *work)
 {
@@ -19,6 +22,7 @@ emit_job job_of(const sl_work *work, bool counting)
     emit_job j{};
     j.frames = work->steps;
     j.end_tile = tiles;
+    j.wary_tiles = resident_blocks(work);
     j.counting = counting;
     j.pool = static_cast<char *>(work->pool);
     j.pool_bytes = int64_t(work->pool_bytes);
@@ -38,14 +42,13 @@ emit_job job_of(const sl_work *work, bool counting)
 sl_status launch_from(int first, const sl_work *work, const emit_job &j, sl_error *err)
 {
     const int64_t tiles = j.end_tile - j.first_tile;
-    const int64_t blocks[EMIT_KERNELS] = {
-        tiles, 1, sl_divide_up(tiles, EMIT_TILE / 32),
-        sl_min(tiles, int64_t{blocks_per_multiprocessor} * work->limits->multiprocessors)};
+    const int64_t blocks[EMIT_KERNELS] = {tiles, 1, sl_divide_up(tiles, EMIT_TILE / 32),
+                                          sl_min(tiles, resident_blocks(work))};
     const void *const arguments[] = {&j, &work->in[0].data, &work->in[1].data, &work->in[2].data,
                                      &work->in[3].data};
     for (int k = first; k < EMIT_KERNELS; k++) {
-        if (sl_kernel_launch(&options_of(work).kernels[k], work, blocks[k], arguments, err) !=
-            SL_OK)
+        const auto launch = k == EMIT_FIRST_PASS ? sl_kernel_launch : sl_kernel_launch_ahead;
+        if (launch(&options_of(work).kernels[k], work, blocks[k], arguments, err) != SL_OK)
             return err->status;
     }
     return SL_OK;

@@ -55,7 +55,10 @@ struct alignas(16) sl_page {
 
 enum : int64_t { SL_NO_PAGE = -1, SL_POOL_FULL = -2 };
 
-__shared__ sl_record sl_kept[SL_EMIT_KEPT][EMIT_TILE];
+/* Haste needs a spare row for what has no room, and is a poor bet if few records are kept. */
+constexpr bool sl_may_hurry = SL_EMIT_STRATEGY == EMIT_POOL && SL_EMIT_KEPT >= 4;
+
+__shared__ sl_record sl_kept[SL_EMIT_KEPT + sl_may_hurry][EMIT_TILE];
 
 /* Returns SL_POOL_FULL if they are not there. */
 static __device__ int64_t sl_take_from_pool(emit_tally *tally, int64_t pool_bytes, int64_t bytes)
@@ -85,31 +88,44 @@ static __device__ __noinline__ int64_t sl_turn_page(char *pool, int64_t pool_byt
     return at;
 }
 
-/* Once the user's function is inlined, `keeps` and `stride` are constants. */
+enum sl_keeping {
+    SL_IN_PLACE, /* record k goes to to[k * stride], while there is room */
+    SL_IN_PAGES,
+    SL_IN_HASTE /* with no pages and no count, so that sl_put needs no branch */
+};
+
+SL_ELEMENT unsigned sl_kept_address(int k)
+{
+    return __cvta_generic_to_shared(sl_kept[k] + threadIdx.x);
+}
+
+/* Once the user's function is inlined, `keeping` and `stride` are constants. */
 struct sl_list {
-    bool keeps;
-    sl_record *to; /* otherwise record k goes to to[k * stride], while there is room */
+    sl_keeping keeping;
+    sl_record *to;
     int stride;
     unsigned room;
     const emit_job *job;
     unsigned count = 0;
-    unsigned next =
-        __cvta_generic_to_shared(sl_kept[0] + threadIdx.x); /* short, so a step is cheap */
+    unsigned next = sl_kept_address(0); /* short, so a step is cheap */
+    unsigned spare;                     /* in haste, `next` stops at this */
     int64_t page = SL_NO_PAGE;
 };
 
 SL_ELEMENT void sl_put(sl_list *list, sl_record record)
 {
-    if (list->keeps)
+    if (list->keeping != SL_IN_PLACE)
         *static_cast<sl_record *>(__cvta_shared_to_generic(list->next)) = record;
     else if (list->count < list->room)
         list->to[size_t(list->count) * list->stride] = record;
     list->next += sizeof sl_kept[0];
+    if (list->keeping == SL_IN_HASTE)
+        list->next = min(list->next, list->spare);
     asm("" : "+r"(list->next)); /* or its old value is kept too, at a move for every test */
-    if (++list->count % SL_EMIT_KEPT == 0 && list->keeps) {
+    if (++list->count % SL_EMIT_KEPT == 0 && list->keeping == SL_IN_PAGES) {
         const emit_job *j = list->job;
         list->page = sl_turn_page(j->pool, j->pool_bytes, j->tally, list->page, list->count);
-        list->next -= sizeof sl_kept;
+        list->next -= SL_EMIT_KEPT * sizeof sl_kept[0];
     }
 }
 

@@ -22,19 +22,38 @@ enum { KEPT_BYTES = 64 };
 #define ADD(...) sl_code_add(code, __VA_ARGS__)
 
 /* A record is moved as the widest words that its size allows. */
+static size_t word_bytes(const sl_edge *list)
+{
+    size_t word = 8;
+    while (sl_edge_bytes(list) % word != 0)
+        word /= 2;
+    return word;
+}
+
 static void write_record(const sl_node *node, sl_code *code)
 {
     const emit_options *o = &((const kernel_options *)node->options)->emit;
     const size_t bytes = sl_edge_bytes(&node->out[0]);
-    size_t word = 8, kept = KEPT_BYTES;
-    while (bytes % word != 0)
-        word /= 2;
+    const size_t word = word_bytes(&node->out[0]);
+    size_t kept = KEPT_BYTES;
     while (kept > 2 && kept * bytes > KEPT_BYTES)
         kept /= 2;
-    ADD("\ntypedef struct {\n    uint%zu_t words[%zu];\n} sl_record;\n\n", 8 * word, bytes / word);
+    ADD("\ntypedef struct {\n    uint%zu_t sl_words[%zu];\n} sl_record;\n\n", 8 * word,
+        bytes / word);
     ADD("#define SL_EMIT_STRATEGY ((emit_strategy)%d)\n#define SL_EMIT_MOST %" PRId64 "\n"
         "#define SL_EMIT_INDICES %" PRId64 "\n#define SL_EMIT_KEPT %zu\n",
         o->strategy, o->most, o->indices, kept);
+}
+
+/* A narrow integer is added to its word, which lets the compiler fold it into a loop's counter. */
+static void write_packing(sl_type type, size_t at, size_t word, sl_code *code)
+{
+    const size_t bytes = sl_type_bytes(type);
+    if (bytes < sizeof(float) && at % word + bytes <= word)
+        ADD("sl_made.sl_words[%zu] += (uint%zu_t)(uint%zu_t)sl_field << %zu;", at / word, 8 * word,
+            8 * bytes, 8 * (at % word));
+    else
+        ADD("memcpy((char *)&sl_made + %zu, &sl_field, sizeof sl_field);", at);
 }
 
 /* Each argument converts to its column as the result of `map` does. */
@@ -43,16 +62,18 @@ static void write_emit(const sl_edge *list, sl_code *code)
     ADD("\n#define sl_emit(sl_out");
     for (int f = 0; f < list->fields; f++)
         ADD(", sl_argument_%d", f);
-    ADD(") \\\n    do { \\\n        sl_record sl_made; \\\n");
+    ADD(") \\\n    do { \\\n        sl_record sl_made = {{0}}; \\\n");
     size_t at = 0;
-    for (int f = 0; f < list->fields; at += sl_type_bytes(list->field[f++].type))
+    for (int f = 0; f < list->fields; at += sl_type_bytes(list->field[f++].type)) {
         ADD("        { \\\n"
             "            const SL_AUTO sl_given = (sl_argument_%d); \\\n"
             "            const %s sl_field = %s; \\\n"
-            "            memcpy((char *)&sl_made + %zu, &sl_field, sizeof sl_field); \\\n"
-            "        } \\\n",
+            "            ",
             f, sl_code_type(list->field[f].type),
-            sl_user_conversion(list->field[f].type, "sl_given").text, at);
+            sl_user_conversion(list->field[f].type, "sl_given").text);
+        write_packing(list->field[f].type, at, word_bytes(list), code);
+        ADD(" \\\n        } \\\n");
+    }
     ADD("        sl_put(sl_out, sl_made); \\\n    } while (0)\n");
 }
 
@@ -96,7 +117,7 @@ static void write_kernels(const sl_node *node, sl_code *code)
         "};\n");
     write_user_kernel(node, EMIT_FIRST_PASS, "sl_first_pass", code);
     write_user_kernel(node, EMIT_REST, "sl_place_the_rest", code);
-    ADD("\nextern \"C\" __global__ void __launch_bounds__(EMIT_SCAN_THREADS) %s(const emit_job "
+    ADD("\nextern \"C\" __global__ void __launch_bounds__(EMIT_TILE) %s(const emit_job "
         "sl_job)\n"
         "{\n    emitting::sl_scan_totals(sl_job);\n}\n"
         "\nextern \"C\" __global__ void %s(const emit_job sl_job)\n"

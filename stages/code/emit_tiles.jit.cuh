@@ -24,9 +24,9 @@ struct sums {
 };
 
 // All threads of a block call this, with a barrier between two calls.
-template <int Threads, typename Sum> __device__ sums scan_block(Sum mine)
+template <typename Sum> __device__ sums scan_block(Sum mine)
 {
-    __shared__ alignas(16) Sum of_warps[Threads / 32];
+    __shared__ alignas(16) Sum of_warps[EMIT_TILE / 32];
     Sum through = mine;
 #pragma unroll
     for (int step = 1; step < 32; step *= 2) {
@@ -39,7 +39,7 @@ template <int Threads, typename Sum> __device__ sums scan_block(Sum mine)
     __syncthreads();
     Sum before = 0, all = 0;
 #pragma unroll sizeof(Sum) == 4 ? 8 : 2
-    for (int w = 0; w < Threads / 32; w++) {
+    for (int w = 0; w < EMIT_TILE / 32; w++) {
         before = w == threadIdx.x / 32 ? all : before;
         all += of_warps[w];
     }
@@ -58,19 +58,61 @@ __device__ sl_record *own_room(const emit_job &j, int64_t tile)
            threadIdx.x;
 }
 
-template <typename User, typename... In>
-__device__ __forceinline__ void compute(const emit_job &j, int64_t tile, sl_list &list, In... in)
+struct task {
+    int64_t frame;
+    size_t i;
+};
+
+// Keeps a value in a register, where it would be worked out again for each record. All threads of a
+// warp call this.
+__device__ __forceinline__ unsigned held(unsigned value)
+{
+    return __shfl_sync(~0U, value, threadIdx.x % 32);
+}
+
+__device__ __forceinline__ task task_in(int64_t tile)
 {
     const uint64_t index = tile * EMIT_TILE + threadIdx.x;
     const int64_t frame = indices % EMIT_TILE == 0 ? uint64_t(tile) / sl_max(1, indices / EMIT_TILE)
                                                    : index / indices;
-    // The shuffle keeps i in a register. Otherwise it is read from threadIdx again for each record.
-    const size_t i = indices > EMIT_TILE
-                         ? index % indices
-                         : __shfl_sync(~0U, unsigned(index % indices), threadIdx.x % 32);
-    __builtin_assume(i < indices);
-    if (frame < j.frames)
-        User::sl_call(in..., frame, i, &list);
+    return {frame, indices > EMIT_TILE ? index % indices : held(index % indices)};
+}
+
+template <typename User, typename... In>
+__device__ __forceinline__ void compute(const emit_job &j, task t, sl_list &list, In... in)
+{
+    __builtin_assume(t.i < indices);
+    if (t.frame < j.frames)
+        User::sl_call(in..., t.frame, t.i, &list);
+}
+
+// Of the ways to tell the compiler that an input is aligned, only this makes it join the loads.
+__device__ __forceinline__ const void *aligned(const void *input)
+{
+    return __cvta_global_to_generic(__cvta_generic_to_global(input) & ~size_t{15});
+}
+
+// A tile that starts after others have ended, none of them awkward, bets on needing no page. A
+// thread that loses computes again, and its tile, being awkward, ends the betting.
+template <typename User, typename... In>
+__device__ __forceinline__ void compute_with_a_bet(const emit_job &j, task t, sl_list &list,
+                                                   In... in)
+{
+    sl_list hasty = {SL_IN_HASTE};
+    hasty.spare = held(sl_kept_address(SL_EMIT_KEPT));
+    const bool bets =
+        blockIdx.x >= j.wary_tiles && ((aligned(in) == in) && ...) && __ldcg(&j.tally->listed) == 0;
+    if (bets) {
+        compute<User>(j, t, hasty, aligned(in)...);
+        if (hasty.next < hasty.spare) {
+            list.count = (hasty.next - list.next) / sizeof sl_kept[0];
+            return;
+        }
+        atomicAdd(&j.tally->again, 1);
+    }
+    compute<User>(j, t, list, in...);
+    if (bets && list.count < SL_EMIT_KEPT)
+        fault(j, t.frame * indices, EMIT_FAULT_DIFFERS);
 }
 
 __device__ int64_t share(int64_t from_first_thread)
@@ -116,7 +158,7 @@ __device__ int64_t take_for_block(const emit_job &j, int64_t bytes)
 // The usual case: every thread's records are still in shared memory.
 __device__ __forceinline__ void leave_one_piece(const emit_job &j, int64_t tile, unsigned count)
 {
-    const sums s = scan_block<EMIT_TILE>(count);
+    const sums s = scan_block(count);
     const int64_t at = take_for_block(j, s.all * sizeof(sl_record));
     if (at == SL_POOL_FULL)
         return leave_awkward(j, tile, count, s, missing);
@@ -135,23 +177,25 @@ __device__ void leave_pages(const emit_job &j, int64_t tile, unsigned count, int
     const bool whole = !__syncthreads_or(at == SL_POOL_FULL || page == SL_POOL_FULL);
     if (whole)
         reinterpret_cast<int64_t *>(j.pool + at)[threadIdx.x] = page;
-    leave_awkward(j, tile, count, scan_block<EMIT_TILE>(int64_t(count)), whole ? at + 1 : missing);
+    leave_awkward(j, tile, count, scan_block(int64_t(count)), whole ? at + 1 : missing);
 }
 
 // A block for each tile.
 template <typename User, typename... In> __device__ void sl_first_pass(const emit_job &j, In... in)
 {
     const int64_t tile = j.first_tile + blockIdx.x;
-    sl_list list = {strategy == EMIT_POOL, roomy ? own_room(j, tile) : nullptr, EMIT_TILE,
-                    roomy ? most : 0, &j};
-    compute<User>(j, tile, list, in...);
+    sl_list list = {strategy == EMIT_POOL ? SL_IN_PAGES : SL_IN_PLACE,
+                    roomy ? own_room(j, tile) : nullptr, EMIT_TILE, roomy ? most : 0, &j};
+    if constexpr (sl_may_hurry)
+        compute_with_a_bet<User>(j, task_in(tile), list, in...);
+    else
+        compute<User>(j, task_in(tile), list, in...);
     if (roomy && list.count > most) {
         fault(j, tile * EMIT_TILE + threadIdx.x, EMIT_FAULT_TOO_MANY);
         list.count = most;
     }
     if constexpr (strategy != EMIT_POOL)
-        leave_awkward(j, tile, list.count, scan_block<EMIT_TILE>(int64_t(list.count)),
-                      roomy ? 1 : missing);
+        leave_awkward(j, tile, list.count, scan_block(int64_t(list.count)), roomy ? 1 : missing);
     else if (__syncthreads_or(list.count >= SL_EMIT_KEPT))
         leave_pages(j, tile, list.count, list.page);
     else
@@ -163,13 +207,13 @@ __device__ void sl_scan_totals(const emit_job &j)
 {
     constexpr int each = 8;
     int64_t running = j.tally->records;
-    for (int64_t base = j.first_tile; base < j.end_tile; base += each * EMIT_SCAN_THREADS) {
+    for (int64_t base = j.first_tile; base < j.end_tile; base += each * EMIT_TILE) {
         const int64_t first = base + each * threadIdx.x;
         int64_t totals[each], sum = 0;
 #pragma unroll
         for (int k = 0; k < each; k++)
             sum += totals[k] = first + k < j.end_tile ? j.starts[first + k] : 0;
-        const sums s = scan_block<EMIT_SCAN_THREADS>(sum);
+        const sums s = scan_block(sum);
         sum = running + s.before;
 #pragma unroll
         for (int k = 0; k < each; sum += totals[k++]) {
@@ -239,7 +283,7 @@ __device__ void sl_place_the_rest(const emit_job &j, In... in)
         const int64_t tile = j.first_tile + j.awkward[n], index = tile * EMIT_TILE + threadIdx.x;
         const unsigned count = j.counts[index];
         sl_record *to = static_cast<sl_record *>(j.records) + j.starts[tile] +
-                        scan_block<EMIT_TILE>(int64_t(count)).before;
+                        scan_block(int64_t(count)).before;
         __syncthreads();
         if constexpr (roomy) {
             for (unsigned k = 0; k < count; k++)
@@ -248,8 +292,8 @@ __device__ void sl_place_the_rest(const emit_job &j, In... in)
             unpage(j, reinterpret_cast<const int64_t *>(j.pool + j.places[tile] - 1)[threadIdx.x],
                    count, to);
         } else {
-            sl_list list = {false, to, 1, count};
-            compute<User>(j, tile, list, in...);
+            sl_list list = {SL_IN_PLACE, to, 1, count};
+            compute<User>(j, task_in(tile), list, in...);
             if (list.count != count)
                 fault(j, index, EMIT_FAULT_DIFFERS);
         }

@@ -117,6 +117,28 @@ def test_a_pool_that_overflows_grows_and_the_report_says_so(slipstream):
     assert (report["recomputed_frames"], report["pool_peak_bytes"]) == (50, 0)
 
 
+def mostly_empty(slipstream):
+    """A batch of far more tiles than a GPU runs at once, so that the later ones go in haste."""
+    frames = 8000 if on_gpu(slipstream) else 50
+    x = np.random.default_rng(5).random((frames, 250)) < 0.1
+    return x.astype("i4"), ["--batch", frames]
+
+
+@pytest.mark.parametrize("column, kept", [("u8", 32), ("u16", 16), ("i32", 8), ("f64", 4)])
+@pytest.mark.parametrize("most", [-1, 0, 1, 50], ids="kept{:+}".format)
+def test_a_late_index_with_many_records_loses_none(slipstream, column, kept, most):
+    source = """void kernel(const int32_t *x, size_t i, sl_list *out) {
+        for (int k = 0; k < x[i]; k++)
+            sl_emit(out, i, k);
+    }"""
+    x, flags = mostly_empty(slipstream)
+    x[-9, 30:99] = np.arange(69) % 3 + kept + most - 2
+    flags += ["--set", f"pairs.emit=a:{column}, b:{column}"]
+    got, report = emitted(slipstream, x, *flags, source=source)
+    assert_records(got, np.nonzero(x[:, :, None] > np.arange(x.max(), dtype="i4")))
+    assert report["recomputed_frames"] == (on_gpu(slipstream) and most >= 0)
+
+
 def test_columns_of_every_size_convert_as_in_map(slipstream):
     source = """void kernel(const float *x, size_t i, sl_list *out) {
         for (int k = 0; k < (int)i % 40; k++)
@@ -133,6 +155,18 @@ def test_columns_of_every_size_convert_as_in_map(slipstream):
         for k in range(i % 40)
     ]
     assert got.tolist() == expected
+
+
+def test_the_user_s_macros_do_not_reach_into_sl_emit(slipstream):
+    macros = "".join(f"#define {name} 1\n" for name in ["words", "list", "record", "next", "count"])
+    x = bursty(5, 37)
+    assert_records(emitted(slipstream, x, source=macros + PAIRS)[0], brute_force(x))
+
+
+@pytest.mark.parametrize("setting", ["priority=high", "priority=low", "sms=16"])
+def test_it_runs_at_any_priority_and_on_part_of_a_gpu(slipstream, setting):
+    x = bursty(20, 256)
+    assert_records(emitted(slipstream, x, "--set", f"pipeline.{setting}")[0], brute_force(x))
 
 
 def test_the_list_feeds_count_and_histogram_on_the_device(slipstream):
@@ -212,6 +246,21 @@ def test_a_kernel_that_emits_differently_the_second_time_is_reported(slipstream)
     x[6] = 1
     message = refused(slipstream, x, *strategy("two_pass"), source=source)
     assert "[pairs] frame 6: the kernel emitted a different number" in message
+
+
+def test_so_is_one_that_had_too_many_for_haste_only_the_first_time(slipstream):
+    if not on_gpu(slipstream):
+        pytest.skip("only a GPU computes in haste")
+    source = """void kernel(const int32_t *x, size_t i, sl_list *out) {
+        volatile int32_t *spoilt = (int32_t *)x + i;
+        for (int k = 0; k < *spoilt; k++)
+            sl_emit(out, i, k);
+        *spoilt = 0;
+    }"""
+    x, flags = mostly_empty(slipstream)
+    x[7777, 3] = 20
+    message = refused(slipstream, x, *flags, source=source)
+    assert "[pairs] frame 7777: the kernel emitted a different number" in message
 
 
 def test_one_frame_too_big_for_memory_gives_its_size(slipstream):
