@@ -65,7 +65,11 @@ static bool is_trifle(const sl_item *item)
 {
     if (item->kind == SL_ITEM_COPY)
         return item->copy.bytes < TRIFLE_BYTES;
-    return item->task.bytes < TRIFLE_BYTES && item->task.work.node->cost.seconds == 0;
+    const sl_node *node = item->task.work.node;
+    const sl_stage *stage = node->stage; /* a probe of `measure` has none */
+    const bool may_take_long =
+        node->cost.seconds > 0 || (stage && (stage->runs_code || stage->role == SL_LOOP));
+    return item->task.bytes < TRIFLE_BYTES && !may_take_long;
 }
 
 static void pushed(sl_queues *q, sl_stream *stream, sl_item *item)

@@ -125,7 +125,7 @@ static sl_status load_fresh(sl_code *code, const sl_compiler *compiler, const ch
     sl_status status = compiler->compile(code, &binary, err);
     if (status == SL_OK)
         status = compiler->load(code, &binary, err);
-    if (status == SL_OK)
+    if (status == SL_OK && !strstr(code->text, "#include \"")) /* that file may change */
         sl_cache_keep(target, code->text, &binary);
     free(binary.data);
     return status;

@@ -22,10 +22,17 @@ enum { MOST_WORDS = 40 };
 static const char *const files[] = {"code.c", "code.so", "log"};
 enum { SOURCE, LIBRARY, LOG, FILE_COUNT };
 
-static const char *program(void)
+/* A relative path is made whole in `path`, since the compiler starts in another folder. Links are
+ * not followed: ccache tells by its name what to run. */
+static const char *program(char path[PATH_MAX])
 {
     const char *chosen = getenv("SLIPSTREAM_CC");
-    return chosen && chosen[0] ? chosen : "cc";
+    if (!chosen || !chosen[0])
+        return "cc";
+    if (chosen[0] == '/' || !strchr(chosen, '/') || !getcwd(path, PATH_MAX))
+        return chosen;
+    snprintf(strchr(path, '\0'), PATH_MAX - strlen(path), "/%s", chosen);
+    return path;
 }
 
 /* Not -march=native, which would mean something else to another machine that shares the cache. */
@@ -46,8 +53,11 @@ static sl_status describe(sl_description *target, sl_error *err)
     (void)err;
     struct utsname system;
     uname(&system);
-    snprintf(target->text, sizeof target->text, "%.12s %.24s " FLAGS " %s", system.machine,
-             basename(program()), instruction_sets());
+    char path[PATH_MAX];
+    const char *name = program(path);
+    name += sl_max(0, (int64_t)strlen(name) - 120); /* its end tells the most */
+    snprintf(target->text, sizeof target->text, "%.12s %.120s " FLAGS " %s", system.machine, name,
+             instruction_sets());
     return SL_OK;
 }
 
@@ -69,9 +79,9 @@ static char **plain_environment(void)
 }
 
 /* Returns an errno. The compiler works in `folder`, and never sees a name that a user chose. */
-static int run_compiler(int folder, int *exit_status)
+static int run_compiler(const char *name, int folder, int *exit_status)
 {
-    char line[512], *words[MOST_WORDS] = {(char *)program()}, *rest = line;
+    char line[512], *words[MOST_WORDS] = {(char *)name}, *rest = line;
     snprintf(line, sizeof line, FLAGS " %s %s -o %s -lm", instruction_sets(), files[SOURCE],
              files[LIBRARY]);
     for (int w = 1; (words[w] = strtok_r(NULL, " ", &rest));)
@@ -103,13 +113,15 @@ static sl_status compile_in(int folder, const sl_code *code, sl_blob *binary, sl
     if ((source >= 0 && close(source) != 0) || !written)
         return sl_fail(err, code->node, "cannot write code to compile: %s", strerror(errno));
 
+    char path[PATH_MAX];
+    const char *name = program(path);
     int exit_status = 0;
-    const int failure = run_compiler(folder, &exit_status);
+    const int failure = run_compiler(name, folder, &exit_status);
     if (failure != 0)
         return sl_fail(err, code->node,
                        "needs a C compiler on the CPU, and cannot run '%s': %s; install gcc or "
                        "clang, or name one in SLIPSTREAM_CC",
-                       program(), strerror(failure));
+                       name, strerror(failure));
     if (exit_status == 0 && !(*binary = sl_blob_read(folder, files[LIBRARY])).data &&
         errno != ENOENT)
         return sl_fail(err, code->node, "cannot read compiled code: %s", strerror(errno));
@@ -120,8 +132,8 @@ static sl_status compile_in(int folder, const sl_code *code, sl_blob *binary, sl
     const sl_blob log = sl_blob_read(folder, files[LOG]);
     const sl_status status = log.data && strstr(log.data, "error")
                                  ? sl_code_blame(code, log.data, err)
-                                 : sl_fail(err, code->node, "'%s' made no library: %.200s",
-                                           program(), log.bytes ? log.data : "it gave no reason");
+                                 : sl_fail(err, code->node, "'%s' made no library: %.200s", name,
+                                           log.bytes ? log.data : "it gave no reason");
     free(log.data);
     return status;
 }

@@ -135,6 +135,11 @@ inline __device__ bool isunordered(double a, double b) { return isnan(a) || isna
 
 #else
 
+/* GCC 12.1 and 12.2 fuse the multiplies and adds of a complex product, whatever they are told. */
+#if defined(__x86_64__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
+#pragma GCC target("no-avx512f,no-fma")
+#endif
+
 #include <float.h>
 #include <limits.h>
 #include <stdbool.h>

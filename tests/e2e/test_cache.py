@@ -95,3 +95,23 @@ def test_processes_may_fill_it_at_once(cached):
     assert [run.wait() for run in runs] == [0] * 4
     assert all(np.load(host.folder / f"{n}.npy").tolist() == [1, 2, 3, 4, 5] for n in range(4))
     assert len(list(cached.folder.iterdir())) == 1 and cached.compilations() == 0
+
+
+def test_two_compilers_of_one_name_share_nothing_and_may_be_named_relatively(cached):
+    assert cached.compilations() == 1
+    (cached.host.folder / "other").mkdir()
+    (cached.host.folder / "other/counting-cc").symlink_to(cached.environment["SLIPSTREAM_CC"])
+    cached.environment["SLIPSTREAM_CC"] = "other/counting-cc"
+    assert [cached.compilations(), cached.compilations()] == [1, 0]
+
+
+def test_code_that_includes_a_file_is_never_stale(cached):
+    host, header = cached.host, cached.host.folder / "gain.h"
+    kernel = "long kernel(const long *x, size_t i) { return GAIN * x[i]; }"
+    (host.folder / "k.c").write_text(f'#include "{header}"\n{kernel}')
+    for gain in (2, 5):
+        header.write_text(f"#define GAIN {gain}\n")
+        host.run(
+            CONFIG.replace("map]\nexpr = x + 1", "kernel]\nsource = k.c"), env=cached.environment
+        )
+        assert np.load(host.folder / "out.npy")[1] == gain
