@@ -33,5 +33,7 @@ add_subdirectory(faults)
 add_subdirectory(fuzz)
 
 if(SL_HAVE_CUDA)
+  add_executable(sample_device ${PROJECT_SOURCE_DIR}/samples/library/device.cu)
+  target_link_libraries(sample_device PRIVATE Slipstream::slipstream)
   add_subdirectory(bench)
 endif()

@@ -91,6 +91,7 @@ static sl_status compile(sl_node *node, bool on_gpu, sl_error *err)
 {
     sl_fused_node *fused = node->options;
     const sl_chain *run = &fused->chain;
+    SL_TRY(sl_weights_make_table(run, on_gpu, node, err));
     if (!sl_code_create(node))
         return sl_out_of_memory(err);
     sl_chain_write(run, node->code);
@@ -123,7 +124,6 @@ static size_t scratch_bytes(const sl_node *node, int64_t most_steps, bool on_gpu
 static void destroy(sl_node *node)
 {
     free(((sl_fused_node *)node->options)->name);
-    node->table = NULL; /* a member's */
 }
 
 static char *join_names(const sl_chain *run)
@@ -179,8 +179,8 @@ static void describe_node(sl_vertex *vertex, sl_fused_node *fused)
     const int64_t group = node->step.group;
     node->step = cut ? cut->step : node->step;
     node->step.group = group;
-    node->table = cut ? cut->table : NULL;
-    node->table_bytes = cut ? cut->table_bytes : 0;
+    node->table = NULL;
+    node->table_bytes = 0;
     vertex->claims = NULL;
     vertex->claim_count = 0;
 }

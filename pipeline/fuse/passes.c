@@ -160,7 +160,7 @@ static void make_results(const sl_work *work, int64_t from, int64_t to, char *re
 static int64_t piece_steps(const sl_chain *run, const sl_work *work, int64_t group)
 {
     const bool is_whole = group != SL_ALL && work->pending == 0 && work->steps % group == 0;
-    if (!is_whole || work->cuts || !sl_member_fusion(run->closer)->takes_pieces)
+    if (!is_whole || !sl_member_fusion(run->closer)->takes_pieces)
         return work->steps;
     const int64_t steps = sl_divide_up(PIECE_BYTES, (int64_t)sl_edge_bytes(sl_chain_result(run)));
     return sl_divide_up(steps, group) * group;

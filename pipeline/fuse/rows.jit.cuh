@@ -40,6 +40,15 @@ template <typename Glue, int Threads> struct sl_element_rows {
     }
 };
 
+// Weight k, from the table as weights.c regroups it. The compiler makes one load serve four.
+template <int Team>
+__device__ __forceinline__ float sl_regrouped_weight(const void *table, uint64_t k)
+{
+    const uint64_t lane = k % Team, nth = k / Team;
+    const float4 four = __ldg(static_cast<const float4 *>(table) + lane + nth / 4 * Team);
+    return nth % 4 == 0 ? four.x : nth % 4 == 1 ? four.y : nth % 4 == 2 ? four.z : four.w;
+}
+
 extern __shared__ uint4 sl_shared_by_teams[];
 
 template <typename Glue, int Threads, typename Core> struct sl_core_rows {

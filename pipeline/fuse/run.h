@@ -65,6 +65,11 @@ static inline bool sl_chain_takes_frames(const sl_chain *run)
 const char *sl_chain_start(sl_chain *run, sl_vertex *vertex);
 const char *sl_chain_extend(sl_chain *run, sl_vertex *vertex, int input);
 
+/* weights.c. The type is NULL if there are none, and then no load may be written. */
+const char *sl_weights_type(const sl_chain *run);
+sl_status sl_weights_make_table(const sl_chain *run, bool on_gpu, sl_node *fused, sl_error *err);
+void sl_weights_write_load(const sl_chain *run, sl_code *code);
+
 /* text.c */
 #define SL_FUSED_KERNEL "sl_fused_kernel"
 #define SL_LOOP_BEFORE "sl_loop_before"

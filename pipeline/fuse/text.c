@@ -40,12 +40,6 @@ static const sl_edge *middle_edge(const sl_chain *run)
     return run->core ? sl_member_node(run->core)->in[0] : sl_chain_result(run);
 }
 
-static const char *weight_type(const sl_chain *run)
-{
-    const sl_node *cut = run->cut ? sl_member_node(run->cut) : NULL;
-    return cut && cut->table ? sl_code_type(sl_type_part(cut->in[0]->type)) : NULL;
-}
-
 int sl_chain_threads(const sl_chain *run)
 {
     const int wanted = run->closer && sl_member_fusion(run->closer)->threads
@@ -67,8 +61,24 @@ int sl_chain_vector(const sl_chain *run)
 
 /* ---- Plain C --------------------------------------------------------------------------------- */
 
-/* In reverse, so that the macros of a user's kernel, which starts a run, reach no header. */
-static void write_declarations(const sl_chain *run, sl_code *code)
+static void write_function(const sl_chain *run, const sl_member *member, sl_code *code)
+{
+    const sl_node *node = sl_member_node(member);
+    const bool by_frame = role_of(member) == SL_FUSE_KERNEL;
+    ADD("\n/* %s */\nSL_ELEMENT %s sl_function_%d(", node->stage->name, type_of(&node->out[0]),
+        number_of(run, member));
+    for (int i = 0; i < node->inputs; i++)
+        ADD("%s%s %s%c, ", by_frame ? "const " : "", type_of(node->in[i]), by_frame ? "*" : "",
+            "xyzw"[i]);
+    if (member == run->cut && sl_weights_type(run))
+        ADD("%s y, ", sl_weights_type(run));
+    ADD("%ssize_t i)\n{\n", sl_member_fusion(member)->takes_frame ? "int64_t frame, " : "");
+    sl_member_fusion(member)->write(node, code);
+    ADD("}\n");
+}
+
+/* In reverse, so that the macros of a user's kernel, which starts a run, reach no other node. */
+static void write_members(const sl_chain *run, sl_code *code)
 {
     sl_code_include(code, arrays_text);
     ADD("\n#ifdef __CUDACC__\n");
@@ -85,23 +95,9 @@ static void write_declarations(const sl_chain *run, sl_code *code)
         if (fusion->declare)
             fusion->declare(sl_member_node(m), code);
         ADD("%s", only_on_gpu ? "#endif\n" : "");
+        if (!only_on_gpu)
+            write_function(run, m, code);
     }
-}
-
-static void write_function(const sl_chain *run, const sl_member *member, sl_code *code)
-{
-    const sl_node *node = sl_member_node(member);
-    const bool by_frame = role_of(member) == SL_FUSE_KERNEL;
-    ADD("\n/* %s */\nSL_ELEMENT %s sl_function_%d(", node->stage->name, type_of(&node->out[0]),
-        number_of(run, member));
-    for (int i = 0; i < node->inputs; i++)
-        ADD("%s%s %s%c, ", by_frame ? "const " : "", type_of(node->in[i]), by_frame ? "*" : "",
-            "xyzw"[i]);
-    if (member == run->cut && weight_type(run))
-        ADD("%s y, ", weight_type(run));
-    ADD("%ssize_t i)\n{\n", sl_member_fusion(member)->takes_frame ? "int64_t frame, " : "");
-    sl_member_fusion(member)->write(node, code);
-    ADD("}\n");
 }
 
 /* `at` names the sl_at of the member's element. */
@@ -150,8 +146,8 @@ static void write_load(const sl_chain *run, sl_code *code)
                     type_of(sl_member_node(m)->in[i]), by_frame ? "*" : "", m->input[i]);
         }
     }
-    if (weight_type(run))
-        ADD("    %s sl_weight;\n", weight_type(run));
+    if (sl_weights_type(run))
+        ADD("    %s sl_weight;\n", sl_weights_type(run));
     if (sl_chain_takes_frames(run))
         ADD("    int64_t sl_first;\n");
     ADD("} sl_loaded;\n\nSL_ELEMENT sl_loaded sl_load(const sl_arrays *sl_a, sl_at sl_here)\n{\n");
@@ -166,8 +162,8 @@ static void write_load(const sl_chain *run, sl_code *code)
             ADD(",\n");
         }
     }
-    if (weight_type(run))
-        ADD("        ((const %s *)sl_a->weights)[sl_sample.i],\n", weight_type(run));
+    if (sl_weights_type(run))
+        sl_weights_write_load(run, code);
     if (sl_chain_takes_frames(run))
         ADD("        sl_a->first,\n");
     ADD("    };\n    return sl_got;\n}\n");
@@ -200,7 +196,7 @@ static void write_calls(const sl_chain *run, const sl_member *first, const sl_me
         }
         if (sl_member_fusion(m)->takes_frame)
             write_frame(run, m, code);
-        ADD("%s%s.i);\n", m == run->cut && weight_type(run) ? "sl_got.sl_weight, " : "",
+        ADD("%s%s.i);\n", m == run->cut && sl_weights_type(run) ? "sl_got.sl_weight, " : "",
             place_of(run, m));
     }
     if (end == run->members)
@@ -302,11 +298,7 @@ static void write_loops(const sl_chain *run, sl_code *code)
 
 void sl_chain_write(const sl_chain *run, sl_code *code)
 {
-    write_declarations(run, code);
-    for (const sl_member *m = run->members; m < sl_chain_end(run); m++) {
-        if (m != run->core)
-            write_function(run, m, code);
-    }
+    write_members(run, code);
     write_steps(run, code);
     ADD("\n#ifdef __CUDACC__\n\n");
     write_kernel(run, code);

@@ -1,5 +1,6 @@
 #include "code/user.h"
 #include "core/axes.h"
+#include "core/spectrum.h"
 
 typedef struct {
     const char *expr;
@@ -32,6 +33,8 @@ static sl_status map_shape(sl_node *node, sl_error *err)
             return sl_refuse_option(err, node, "from",
                                     "needs inputs of one shape, or scalars, but has %s and %s",
                                     sl_edge_describe(widest).text, sl_edge_describe(in).text);
+        if (sl_edge_is_spectrum(in) && !sl_edge_is_spectrum(widest))
+            widest = in; /* a mask times a spectrum is still that spectrum */
     }
     node->out[0] = *widest;
     node->out[0].rate = node->in[0]->rate > 0 ? node->in[0]->rate : widest->rate;

@@ -197,6 +197,12 @@ static void write_value(const convert_options *o, const char *from, const char *
 static void convert_write(const sl_node *node, sl_code *code)
 {
     const convert_options *o = node->options;
+    if (node->in[0]->type == SL_CU8 && o->to == SL_CF32 && o->route == CONVERT_IN_F32 &&
+        fabs(o->offset) <= 256 && fmod(o->offset, 0.5) == 0) {
+        sl_code_add(code, "    return sl_convert_cu8(x, %s, %s);\n",
+                    sl_code_number(o->offset, SL_F32).text, sl_code_number(o->scale, SL_F32).text);
+        return;
+    }
     sl_code_add(code, "    %s result;\n", sl_code_type(o->to));
     if (sl_type_is_complex(node->in[0]->type)) {
         write_value(o, "x.re", "result.re", code);

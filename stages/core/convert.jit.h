@@ -35,6 +35,23 @@ SL_ELEMENT float convert_f32(float x, float offset, float scale)
     return (x + offset) * scale;
 }
 
+/* The same for both parts, if `offset - 32768` is exact. A GPU sets each byte into the bits of
+ * 32768, which saves an instruction, and the offset takes that away again. */
+SL_ELEMENT sl_cf32 sl_convert_cu8(sl_cu8 x, float offset, float scale)
+{
+#ifdef __CUDA_ARCH__
+    const uint16_t both = reinterpret_cast<const uint16_t &>(x);
+    sl_cf32 y = {__uint_as_float(__byte_perm(both, 0x47000000, 0x7604)),
+                 __uint_as_float(__byte_perm(both, 0x47000000, 0x7614))};
+    offset -= 32768;
+#else
+    sl_cf32 y = {(float)x.re, (float)x.im};
+#endif
+    y.re = convert_f32(y.re, offset, scale);
+    y.im = convert_f32(y.im, offset, scale);
+    return y;
+}
+
 SL_ELEMENT double convert_f64(double x, double offset, double scale)
 {
     return (x + offset) * scale;

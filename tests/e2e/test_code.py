@@ -67,6 +67,24 @@ def test_complex_helpers(slipstream):
     np.testing.assert_array_equal(mapped(slipstream, "x.im", a), Y + 0j)
 
 
+def test_a_complex_product_is_never_fused_with_its_sums(slipstream):
+    x, y = (X + 1j * Y).astype("c8"), (Y - 3j * X).astype("c8")
+    got = mapped(slipstream, "sl_cmul(x, y)", x, y)
+    np.testing.assert_array_equal(got.real, x.real * y.real - x.imag * y.imag)
+    np.testing.assert_array_equal(got.imag, x.real * y.imag + x.imag * y.real)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "c8"])
+def test_a_mask_times_a_spectrum_is_still_a_spectrum(slipstream, dtype):
+    x = np.random.default_rng(1).normal(size=(5, 64)).astype(dtype)
+    mask = np.full((5, 64 if dtype == "c8" else 33), 2, "f4")
+    config = "[mask]\ntype = read\n[read]\n[fft]\nshift = yes\n"
+    config += "[map]\nfrom = mask, fft\nexpr = sl_cscale(y, x)\nto = cf32\n"
+    config += "[back]\ntype = fft\ninverse = yes\n"
+    (y,) = slipstream.compute(config, {"read": x, "mask": mask}, ["back"])
+    np.testing.assert_allclose(y, 2 * x, atol=1e-5, strict=True)
+
+
 def test_the_sobel_of_the_manual_equals_opencv(slipstream):
     pictures = np.random.default_rng(11).integers(0, 256, (5, 217, 317), "u1")
     config = slipstream.root / "configs/sobel.ini"
@@ -108,6 +126,16 @@ def test_a_kernel_takes_two_inputs_defines_and_its_own_shape(slipstream, saved):
         2 + frame[:count].sum(axis=0, dtype="f8") for frame, count in zip(X, rows, strict=True)
     ]
     np.testing.assert_allclose(got, expected, 1e-12)
+
+
+def test_the_macros_of_a_kernel_do_not_reach_the_nodes_fused_with_it(slipstream):
+    (slipstream.folder / "k.c").write_text(
+        "#undef floor\n#define floor(v) ((int)(v))\n"
+        "float kernel(const float *in, size_t i) { return in[i] + floor(in[i]); }"
+    )
+    config = "[read]\n[kernel]\nsource = k.c\n[map]\nexpr = floor(x)"
+    (got,) = slipstream.compute(config, {"read": np.array([-1.5, -0.5, 1.5], "f4")}, ["map"])
+    assert got.tolist() == [-3, -1, 2]
 
 
 def test_a_define_reaches_only_its_own_file_and_inline_needs_no_static(slipstream):

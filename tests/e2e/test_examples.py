@@ -1,4 +1,4 @@
-"""The pipelines in configs/ on real recordings, and the example of every stage."""
+"""The pipelines in configs/ on real recordings, every stage's example, and the CUDA sample."""
 
 import json
 import shutil
@@ -208,3 +208,10 @@ def test_the_example_of_every_stage_runs(host):
         shutil.copy(host.root / "configs/sobel.c", host.folder)
         host.run(stage["example"], "--report", "report.json")
         assert host.report()["frames_in"] > 0, stage["name"]
+
+
+def test_the_sample_with_kernels_of_its_own(slipstream):
+    if not slipstream.device.startswith("cuda"):
+        pytest.skip("it needs a GPU")
+    printed = subprocess.check_output(slipstream.program.parent / "tests/sample_device", text=True)
+    assert printed == f"the means add up to {sum(k % 7 for k in range(100_000))}\n"

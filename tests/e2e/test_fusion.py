@@ -171,6 +171,16 @@ def test_element_functions_give_the_same_bits_fused(slipstream, types):
     assert len(np.unique(apart)) > 50
 
 
+@pytest.mark.parametrize("offset", [-127.5, 0, 256, -256, 300, 0.1, 1e-30])
+def test_every_cu8_converts_exactly_whatever_the_offset(slipstream, offset):
+    pairs = np.indices((256, 256), "u1").reshape(2, -1).T.copy()
+    pairs.tofile(slipstream.folder / "in.cu8")
+    config = f"""[read]\npath = in.cu8\n[convert]\noffset = {offset}\nscale = 3
+                 [out]\ntype = map\nexpr = x"""
+    (got,) = slipstream.compute(config, {}, ["out"])
+    assert got.tobytes() == ((pairs.astype("f4") + np.float32(offset)) * np.float32(3)).tobytes()
+
+
 def test_a_filter_in_frequency_reads_a_second_input_after_the_transform(slipstream):
     x, gains = noise((50, 256), True), noise((50, 256), seed=7)
     config = """[read]\n[fft]\n[gains]\ntype = read

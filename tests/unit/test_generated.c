@@ -35,6 +35,8 @@ static const char *const runs[] = {
     PAIRS("two_pass"),
     PAIRS("worst_case"),
     PAIRS("waves"),
+    REAL "[kernel]\nsource = widest.c\nemit = a:f64, b:f64, c:f64, "
+         "d:f64, e:f64, f:f64, g:f64, h:f64\n[keep]\n",
 };
 
 enum { RUN_COUNT = sizeof runs / sizeof *runs, RANDOM_GRAPHS = 12, OLDEST_GPU = 75 };

@@ -121,13 +121,22 @@ static bool verify(const sl_stage *stage, const char *text, const char *const *s
     return status == SL_OK;
 }
 
-/* Each type meets each batch, with the next shape in turn that the stage accepts. */
+/* Short batches take a long filter's sums directly, and racecheck needs seconds for each launch. */
+static bool is_too_slow(const char *const *sets, int batch)
+{
+    return test_is_quick() && sets && strcmp(sets[0], "fir.taps=2101") == 0 &&
+           strcmp(batches[batch].text, "auto") != 0;
+}
+
+/* Each type meets each batch, with the next shape in turn that the stage accepts. The quick form
+ * does that for the first type, and takes a sample of the rest. */
 static int sweep(const sl_stage *stage, const char *const *sets, const char *device)
 {
     int accepted = 0, shape = 0;
     for (int type = 0; type < SL_TYPE_COUNT; type++) {
         for (int batch = 0; batch < COUNT(batches); batch++) {
-            if (test_is_quick() && accepted > 0 && (batch == 0 || (type + batch) % 4 != 0))
+            if (is_too_slow(sets, batch) || (test_is_quick() && accepted >= COUNT(batches) &&
+                                             (batch == 0 || (type + batch) % 4 != 0)))
                 continue;
             bool ran = false; /* a compiler is slow to refuse, and refuses only types */
             for (int tries = 0; tries < (stage->runs_code ? 1 : COUNT(shapes)) && !ran; tries++) {
