@@ -15,15 +15,17 @@ static sl_status equalize_shape(sl_node *node, sl_error *err)
     return SL_OK;
 }
 
-/* On the GPU, the blocks that share a frame add up their counts in scratch. */
+/* On the GPU, the blocks that share a picture add up their counts in scratch. */
 static size_t equalize_scratch_bytes(const sl_node *node, int64_t most_steps, bool on_gpu)
 {
-    if (!on_gpu || sl_edge_elements(node->in[0]) <= EQUALIZE_SPAN)
+    const sl_picture_size size = sl_picture_size_of(node->in[0]);
+    if (!on_gpu || size.height * size.width <= EQUALIZE_SPAN)
         return 0;
-    return sl_size_multiply((size_t)most_steps, EQUALIZE_LEVELS * sizeof(uint64_t));
+    return sl_size_multiply((size_t)most_steps,
+                            (size_t)size.planes * EQUALIZE_LEVELS * sizeof(uint64_t));
 }
 
-static void equalize_frame(const uint8_t *in, uint8_t *out, int64_t pixels)
+static void equalize_picture(const uint8_t *in, uint8_t *out, int64_t pixels)
 {
     int64_t counts[EQUALIZE_LEVELS];
     sl_count_bytes(in, pixels, counts);
@@ -43,11 +45,12 @@ static void equalize_frame(const uint8_t *in, uint8_t *out, int64_t pixels)
 
 static void equalize_cpu(const sl_work *work)
 {
-    const int64_t pixels = sl_edge_elements(work->node->in[0]);
+    const sl_picture_size size = sl_picture_size_of(work->node->in[0]);
+    const int64_t pixels = size.height * size.width;
     const uint8_t *in = work->in[0].data;
     uint8_t *out = work->out[0].data;
-    for (int64_t frame = 0; frame < work->steps; frame++)
-        equalize_frame(in + frame * pixels, out + frame * pixels, pixels);
+    for (int64_t picture = 0; picture < work->steps * size.planes; picture++)
+        equalize_picture(in + picture * pixels, out + picture * pixels, pixels);
 }
 
 const sl_stage sl_stage_equalize = {

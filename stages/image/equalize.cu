@@ -1,6 +1,7 @@
 #include "core/byte_counts.cuh"
 #include "core/loose_load.cuh"
 #include "image/equalize.h"
+#include "image/picture.h"
 #include "slipstream/stage_cuda.cuh"
 
 #include <cub/block/block_scan.cuh>
@@ -99,19 +100,21 @@ static __global__ void __launch_bounds__(threads)
     }
 }
 
+// To the kernels, each plane is a frame.
 sl_status sl_equalize_cuda(const sl_work *work, sl_error *err)
 {
     const auto *in = static_cast<const uint8_t *>(work->in[0].data);
     auto *out = static_cast<uint8_t *>(work->out[0].data);
-    const int64_t pixels = sl_edge_elements(work->node->in[0]);
+    const sl_picture_size size = sl_picture_size_of(work->node->in[0]);
+    const int64_t pictures = work->steps * size.planes, pixels = size.height * size.width;
     if (pixels <= EQUALIZE_SPAN)
-        return sl_launch(work, err, {work->steps, threads}, equalize_small_frames, in, out,
-                         work->steps, unsigned(pixels));
+        return sl_launch(work, err, {pictures, threads}, equalize_small_frames, in, out, pictures,
+                         unsigned(pixels));
 
     auto *counts = static_cast<level_count *>(work->scratch);
-    const int64_t tiles = work->steps * sl_divide_up(pixels, EQUALIZE_SPAN);
-    SL_CUDA(cudaMemsetAsync(counts, 0, work->steps * EQUALIZE_LEVELS * sizeof *counts,
-                            sl_stream(work)));
+    const int64_t tiles = pictures * sl_divide_up(pixels, EQUALIZE_SPAN);
+    SL_CUDA(
+        cudaMemsetAsync(counts, 0, pictures * EQUALIZE_LEVELS * sizeof *counts, sl_stream(work)));
     if (sl_launch(work, err, {tiles, threads}, equalize_count, in, counts, tiles, pixels) != SL_OK)
         return err->status;
     return sl_launch(work, err, {tiles, threads}, equalize_apply, in, out, counts, tiles, pixels);

@@ -123,6 +123,14 @@ def test_equalize_equals_opencv_at_any_size(slipstream, batch, preload):
         assert_equalized(x, y)
 
 
+@pytest.mark.parametrize("shape", ["48x64x3", "217x317x3"])
+def test_equalize_takes_each_plane_as_a_picture(slipstream, shape):
+    config = f"[generate]\nsignal = video\nto = u8\nshape = {shape}\nframes = 5\nnoise = 0.02\n"
+    config += "[transpose]\norder = 2, 0, 1\n[equalize]\n"
+    x, y = slipstream.compute(config, {}, ["transpose", "equalize"], "--batch", 2)
+    assert_equalized(np.concatenate(x), np.concatenate(y))
+
+
 def test_equalize_takes_more_frames_than_a_grid_has_rows(slipstream):
     x = noise((70_001, 1, 7), "u1")
     assert_equalized(x, *apply(slipstream, "equalize", [x], "--batch", 70_001))
