@@ -1,6 +1,7 @@
 #include "core/axes.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 /* The last axis with this label before `end`, or -1. */
@@ -109,6 +110,22 @@ void sl_axis_remove(sl_edge *edge, int axis, int64_t index)
     edge->axis[axis] = SL_AXIS_PLAIN;
 }
 
+/* A pixel's aspect is the tag "A16:15". */
+static void turn_pixels(char *tags)
+{
+    for (char *tag = tags; *tag; tag += strcspn(tag, " "), tag += *tag == ' ') {
+        char wide[16], high[16], turned[32];
+        if (sscanf(tag, "A%15[0-9]:%15[0-9]", wide, high) == 2)
+            memcpy(tag + 1, turned, (size_t)sprintf(turned, "%s:%s", high, wide));
+    }
+}
+
+static bool rows_come_first(const sl_edge *edge)
+{
+    return last_labelled(edge, SL_AXIS_Y, edge->shape.rank) <
+           last_labelled(edge, SL_AXIS_X, edge->shape.rank);
+}
+
 void sl_axes_reorder(sl_edge *edge, const int *order)
 {
     const sl_edge old = *edge;
@@ -116,6 +133,8 @@ void sl_axes_reorder(sl_edge *edge, const int *order)
         edge->shape.size[k] = old.shape.size[order[k]];
         edge->axis[k] = old.axis[order[k]];
     }
+    if (rows_come_first(edge) != rows_come_first(&old))
+        turn_pixels(edge->video.tags);
     const int bins = axis_of_bins(edge);
     if (bins < 0 || order[bins] == axis_of_bins(&old))
         return;

@@ -63,6 +63,10 @@ static sl_status cfar_shape(sl_node *node, sl_error *err)
     if (o->pfa <= 0 || o->pfa >= 1)
         return sl_refuse_option(err, node, "pfa", "pfa is %.6g; it must be above 0 and below 1",
                                 o->pfa);
+    if (in->in_decibels)
+        sl_warn(node,
+                "compares powers, but its input is in dB, unless 'db' was undone; let it read the "
+                "node before that");
     o->factor = pow(o->pfa, -1 / (2 * (double)o->train)) - 1;
     node->out[0].type = SL_U8;
     node->out[0].in_decibels = node->out[0].per_hertz = false;

@@ -39,8 +39,8 @@ static const sl_option fft_option_table[] = {
      .preset = "no",
      .help =
          "put the zero frequency in the middle, but for the last axis of real input. An inverse "
-         "undoes a shift made upstream by itself; on an inverse, this says that its input is "
-         "shifted"},
+         "undoes a shift made upstream by itself, unless bins with no rate were cropped or resized "
+         "since; on an inverse, this says that its input is shifted"},
     {0},
 };
 

@@ -35,7 +35,7 @@ static sl_status power_shape(sl_node *node, sl_error *err)
     if (in->type != SL_CF32 || !sl_edge_is_spectrum(in) || in->spectrum.taper_sum == 0)
         return sl_refuse_option(err, node, "scaling",
                                 "scaling needs the spectra of windowed samples; put 'window' and "
-                                "'fft' before it, or use scaling = none");
+                                "'fft' before it and any 'crop' after it, or use scaling = none");
     const double rate = in->spectrum.sample_rate > 0 ? in->spectrum.sample_rate : 1;
     o->scale = o->scaling == SCALING_DENSITY
                    ? 1 / (rate * in->spectrum.taper_square_sum)

@@ -38,6 +38,11 @@ static sl_status shift_shape(sl_node *node, sl_error *err)
     const sl_edge *in = node->in[0];
     if (sl_need_floats(node, err) != SL_OK || sl_need_rate(node, err) != SL_OK)
         return err->status;
+    if (fabs(o->by) > in->rate)
+        sl_warn(node,
+                "%.12g Hz is more than the rate, %.12g Hz, so the shift wraps round; 'by' is a "
+                "distance from the centre, not a station's frequency",
+                o->by, in->rate);
     o->phase_step = phase_step(o->by, in->rate);
     node->out[0].type = SL_CF32;
     node->out[0].center = in->center != 0 ? in->center - o->by : 0;

@@ -1,5 +1,6 @@
 #include "signal/window.h"
 
+#include "core/spectrum.h"
 #include "slipstream/fusion.h"
 
 #include <float.h>
@@ -97,6 +98,8 @@ static sl_edge windowed_edge(const sl_edge *in, int64_t size)
 {
     sl_edge out = {.type = in->type, .shape = in->shape, .rate = in->rate, .center = in->center};
     memcpy(out.axis, in->axis, sizeof out.axis);
+    if (sl_edge_is_spectrum(in) && sl_spectrum_bins(in) > 1) /* each bin has a centre of its own */
+        out.center = 0;
     if (in->shape.rank == 1 && in->axis[0] == SL_AXIS_PLAIN)
         out.axis[0] = SL_AXIS_CHANNEL;
     out.axis[out.shape.rank] = SL_AXIS_SAMPLE;

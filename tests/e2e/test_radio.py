@@ -276,6 +276,19 @@ def test_cfar_equals_sums_of_the_training_cells(slipstream, batch, frames):
     cases.check(slipstream, "--batch", batch)
 
 
+@pytest.mark.parametrize(("by", "warns"), [("-48k", False), ("100.1M", True)])
+def test_shift_warns_of_more_than_the_rate(host, by, warns):
+    done = host.run(f"[generate]\nrate = 48k\nframes = 9\n[shift]\nby = {by}\n[discard]\n")
+    assert ("wraps round" in done.stderr) == warns
+
+
+@pytest.mark.parametrize(("before", "warns"), [("[power]", False), ("[power]\n[db]", True)])
+def test_cfar_warns_of_decibels(host, before, warns):
+    cfar = "[cfar]\ntrain = 4\nguard = 1\npfa = 0.1\n"
+    done = host.run(f"[generate]\nframes = 99\n{before}\n{cfar}[discard]\n")
+    assert ("its input is in dB" in done.stderr) == warns
+
+
 @pytest.mark.parametrize(("batch", "frames"), [*RUNS, ("auto", 1), (600000, 600001)])
 def test_bursts_are_the_runs_above_the_level(slipstream, batch, frames):
     random = np.random.default_rng(11)

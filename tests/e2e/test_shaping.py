@@ -174,3 +174,20 @@ def test_a_picked_bin_is_centred_on_its_frequency(host):
     config += "[pick]\nchannel = 6\n[w]\ntype = window\nsize = 10\nshape = rect\n[f]\ntype = fft\n"
     host.run(config + "[power]\n[compact]\nabove = 9\n[write]\npath = peak.csv\nunits = yes\n")
     assert np.genfromtxt(host.folder / "peak.csv", delimiter=",", names=True)["hz"] == 998_100
+
+
+def test_spectra_of_channels_count_from_the_centre_of_each(host):
+    """A tone 125 Hz above channel 1 of 8."""
+    np.save(host.folder / "x.npy", np.exp(2j * np.pi * 1125 / 8000 * np.arange(512)).astype("c8"))
+    config = "[read]\npath = x.npy\nrate = 8k\ncenter = 1M\n[channelize]\nchannels = 8\n"
+    config += "[window]\nsize = 64\n[fft]\n[power]\n[compact]\nabove = 600\n"
+    host.run(config + "[write]\npath = peak.csv\nunits = yes\n")
+    peak = np.genfromtxt(host.folder / "peak.csv", delimiter=",", names=True)
+    assert (peak["y"], peak["hz"]) == (1, 125)
+
+
+@pytest.mark.parametrize(("order", "header"), [("1, 0", b"W2 H4 F25:1 A1:12"), ("0, 1", b"A12:1")])
+def test_a_transposed_video_has_transposed_pixels(host, order, header):
+    (host.folder / "x.y4m").write_bytes(b"YUV4MPEG2 W4 H2 F25:1 A12:1 Cmono\nFRAME\n12345678")
+    host.run(f"[read]\npath = x.y4m\n[transpose]\norder = {order}\n[write]\npath = y.y4m\n")
+    assert set(header.split()) <= set((host.folder / "y.y4m").read_bytes().split())
