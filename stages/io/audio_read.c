@@ -26,6 +26,23 @@ static bool is_uncompressed(const sl_wav_header *wav)
     return wav->encoding == SL_WAV_PCM && bytes <= 8;
 }
 
+/* The header gives a frame's size three times: as such, in bits a sample and in bytes a second. The
+ * last two outvote the first, unless the samples may be padded, as 24 bits are to 32. */
+static void settle_frame_size(const sl_reader *reader, sl_wav_header *wav)
+{
+    const int stated = wav->frame_bytes;
+    const int by_bits = wav->channels * (int)sl_divide_up(wav->sample_bits, 8);
+    const bool is_outvoted = by_bits > 0 && wav->bytes_a_second == wav->rate * by_bits;
+    if (is_outvoted && (stated < by_bits || stated % by_bits == 0))
+        wav->frame_bytes = by_bits;
+    if (stated != by_bits && (is_outvoted || stated < by_bits) && !reader->repeated)
+        sl_warn(
+            reader->node,
+            "the header of %s gives samples of %d bits, but frames of %d bytes; they are read as "
+            "%d bits",
+            reader->input.name, wav->sample_bits, stated, 8 * wav->frame_bytes / wav->channels);
+}
+
 /* G.711: a sign, three bits of exponent and four of mantissa, stored with some bits inverted. */
 static float expand_g711(int encoding, int code)
 {
@@ -88,6 +105,8 @@ static sl_status audio_open(sl_reader *reader, sl_error *err)
     const sl_wav_header *wav = &audio->wav;
     if (sl_wav_header_read(&reader->input, &audio->wav, err) != SL_OK)
         return err->status;
+    if (is_uncompressed(wav))
+        settle_frame_size(reader, &audio->wav);
     if (!is_uncompressed(wav))
         return open_with_library(reader, err);
     if (sl_audio_describe(reader, wav->channels, (double)wav->rate, err) != SL_OK)

@@ -127,14 +127,15 @@ void sl_ffmpeg_listen(sl_ffmpeg *ffmpeg)
         read_log(ffmpeg);
 }
 
-static int reap(sl_ffmpeg *ffmpeg)
+/* False if the host program ignores SIGCHLD, which leaves no status. */
+static bool reap(sl_ffmpeg *ffmpeg, int *status)
 {
-    int status = 0;
-    while (waitpid(ffmpeg->pid, &status, 0) < 0 && errno == EINTR)
+    pid_t ended;
+    while ((ended = waitpid(ffmpeg->pid, status, 0)) < 0 && errno == EINTR)
         continue;
     close(ffmpeg->log_fd);
     ffmpeg->pid = 0;
-    return status;
+    return ended > 0;
 }
 
 sl_status sl_ffmpeg_wait(sl_ffmpeg *ffmpeg, const sl_node *node, const char *path, sl_error *err)
@@ -144,7 +145,12 @@ sl_status sl_ffmpeg_wait(sl_ffmpeg *ffmpeg, const sl_node *node, const char *pat
     while (read_log(ffmpeg))
         poll(&(struct pollfd){.fd = ffmpeg->log_fd, .events = POLLIN}, 1, -1);
     end_line(ffmpeg);
-    int status = reap(ffmpeg);
+    int status = 0;
+    if (!reap(ffmpeg, &status))
+        sl_warn(node,
+                "cannot tell whether ffmpeg finished %s, since this program ignores SIGCHLD or "
+                "waits for every child",
+                path);
     if (WIFSIGNALED(status))
         return sl_fail(err, node, "ffmpeg died on %s: %s%s", path, strsignal(WTERMSIG(status)),
                        ffmpeg->last_words);
@@ -160,6 +166,6 @@ void sl_ffmpeg_kill(sl_ffmpeg *ffmpeg)
 {
     if (ffmpeg->pid != 0) {
         kill(-ffmpeg->pid, SIGKILL);
-        reap(ffmpeg);
+        reap(ffmpeg, NULL);
     }
 }

@@ -31,7 +31,7 @@ typedef struct {
     sl_ffmpeg ffmpeg;
     double duration_seconds, rate;
     frame_size first_size, new_size; /* the second is zero until the size changes */
-    int64_t frames_of_first_size;
+    int64_t frames_of_first_size, frames_before_error;
 } video_reader;
 
 static void note_duration(video_reader *video, const char *text)
@@ -45,25 +45,19 @@ static void note_duration(video_reader *video, const char *text)
     video->duration_seconds = seconds > 0 && seconds < 1e9 ? seconds : 0;
 }
 
-static void note_rate(video_reader *video, const char *text)
-{
-    char *end;
-    const double frames = (double)strtol(text, &end, 10); /* 30000/1001 */
-    const double seconds = (double)strtol(end + (*end == '/'), NULL, 10);
-    video->rate = frames > 0 && seconds > 0 ? frames / seconds : 0;
-}
-
 static void note_line(void *context, const char *line)
 {
     static const char duration[] = "[info]   Duration: ";
     video_reader *video = context;
+    if (!video->ffmpeg.logged_error)
+        video->frames_before_error = video->frames_of_first_size;
     if (strstr(line, duration) == line)
         note_duration(video, line + strlen(duration));
     if (strstr(line, "[Parsed_showinfo") != line)
         return;
     const char *size = strstr(line, " s:"), *rate = strstr(line, "frame_rate: ");
     if (rate && strstr(line, "] config in "))
-        note_rate(video, rate + strlen("frame_rate: "));
+        video->rate = sl_parse_frame_rate(rate + strlen("frame_rate: "));
     if (!strstr(line, "] n:") || !size || video->new_size.width != 0)
         return;
     char *end;
@@ -217,6 +211,12 @@ static sl_status video_read(sl_reader *reader, sl_read *request, sl_error *err)
                        good, in->name, video->new_size.height, video->new_size.width,
                        video->first_size.height, video->first_size.width);
     }
+    /* Only a warning: ffmpeg decodes some frames ahead, so the damage may lie after the part. */
+    const int64_t end = request->first + request->got;
+    if (end - reader->span.first == reader->span.frames && video->ffmpeg.logged_error &&
+        video->frames_before_error < end && !reader->repeated)
+        sl_warn(reader->node, "ffmpeg met errors in %s, so frames may be wrong%s", in->name,
+                video->ffmpeg.last_words);
     if (status == SL_OK && request->ended)
         status = sl_ffmpeg_wait(&video->ffmpeg, reader->node, in->name, err);
     if (status == SL_OK && request->ended && in->held_bytes > 0)

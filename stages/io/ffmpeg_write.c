@@ -58,12 +58,12 @@ static const char **add_conversion(const char **end, const sl_writer *writer)
     return ADD(end, "-pix_fmt", is_odd ? "yuv444p" : "yuv420p");
 }
 
-/* Left to itself ffmpeg takes the nearest rate that the codec has, and drops frames to suit. That
- * is right only for one such as 29.97, which stands for 30000/1001. */
-static const char **add_timing(const char **end, double rate)
+/* MPEG has only certain rates, and there one such as 29.97 stands for 30000/1001. */
+static sl_frame_rate rate_for(sl_edge edge, const char *muxer)
 {
-    const bool is_ntsc = rate > 1 && fabs(remainder(rate * 1.001, 1)) < 1e-3;
-    return ADD(end, "-fps_mode", "passthrough", is_ntsc ? NULL : "-force_fps");
+    if (strstr(muxer, "mpeg") && edge.rate > 1 && fabs(remainder(edge.rate * 1.001, 1)) < 1e-3)
+        edge.rate = rint(edge.rate * 1.001) / 1.001;
+    return sl_frame_rate_of(&edge);
 }
 
 /* ffmpeg leaves the file alone until it has been fed. */
@@ -73,15 +73,16 @@ static sl_status video_open(sl_writer *writer, sl_error *err)
     const sl_edge *edge = writer->node->in[0];
     const char *arguments[40], **end = arguments, *muxer = muxer_for(writer->format);
     char size[48], rate[32];
-    sl_frame_rate fraction = sl_frame_rate_of(edge);
+    sl_frame_rate fraction = rate_for(*edge, muxer);
     snprintf(size, sizeof size, "%" PRId64 "x%" PRId64, edge->shape.size[1], edge->shape.size[0]);
     snprintf(rate, sizeof rate, "%d/%d", fraction.frames, fraction.seconds);
     if (video->is_rgb)
-        end = ADD(end, "-f", "rawvideo", "-pix_fmt", "rgb24", "-video_size", size, "-framerate",
-                  rate);
+        end = ADD(end, "-f", "rawvideo", "-pix_fmt", "rgb24", "-video_size", size);
     else
         end = ADD(end, "-f", "yuv4mpegpipe");
-    end = add_conversion(ADD(end, "-i", "pipe:0"), writer);
+    /* Left to itself ffmpeg rounds the rate to a usual one, and then to one that the codec has. */
+    end = ADD(end, "-r", rate, "-i", "pipe:0", "-fps_mode", "passthrough", "-force_fps");
+    end = add_conversion(end, writer);
 
     sl_path url;
     snprintf(url.text, sizeof url.text, "file:%s", writer->path);
@@ -90,7 +91,7 @@ static sl_status video_open(sl_writer *writer, sl_error *err)
         end = ADD(end, "-movflags", "frag_keyframe+empty_moov"); /* needs no seeking */
     if (strcmp(muxer, "ogg") == 0)
         end = ADD(end, "-q:v", "7"); /* at a fixed bit rate, Theora leaves frames out */
-    ADD(add_timing(end, edge->rate), "-f", muxer, "-y", by_name ? url.text : "pipe:1");
+    ADD(end, "-f", muxer, "-y", by_name ? url.text : "pipe:1");
 
     sl_ffmpeg_job job = {.path = writer->output.name,
                          .arguments = arguments,
@@ -147,6 +148,8 @@ static sl_status video_write(sl_writer *writer, const sl_work *work, sl_error *e
     else
         sl_y4m_write_frames(&video->feed, work, &broken);
     sl_ffmpeg_listen(&video->ffmpeg);
+    if (broken.status == SL_FAILED) /* ffmpeg is not the cause */
+        return sl_fail(err, NULL, "%s", broken.message);
     return fed(writer, broken.status, err);
 }
 

@@ -24,21 +24,58 @@ sl_status sl_file_set_find(sl_file_set *set, sl_node *node, const char *pattern,
     return SL_OK;
 }
 
-/* One graph serves them all, so what differs between them counts as unknown. */
-static void keep_what_is_common(sl_reader *all, const sl_reader *one)
+/* What files of one type and shape may still differ in. */
+enum { RATE, CENTER, FIRST_TAG, PROPERTIES = FIRST_TAG + 4 };
+static const struct {
+    const char *name;
+    char letter; /* that starts its tag, if it is of video */
+} properties[PROPERTIES] = {
+    {"rate", 0},    {"center", 0},        {"aspect", 'A'},
+    {"range", 'X'}, {"interlacing", 'I'}, {"chroma siting", 'C'},
+};
+
+/* Or the end of the tags. */
+static char *find_tag(char *tags, char letter)
 {
-    if (all->out[0].rate != one->out[0].rate && all->out[0].rate > 0 &&
-        !sl_option_given(all->node, "rate"))
-        sl_warn(all->node,
-                "%s and %s differ in rate, so the streams have none unless 'rate' is set",
-                all->path, one->path);
-    for (int port = 0; port < all->ports; port++) {
-        sl_edge *edge = &all->out[port];
-        const sl_edge *other = &one->out[port];
-        edge->rate = edge->rate == other->rate ? edge->rate : 0;
-        edge->center = edge->center == other->center ? edge->center : 0;
-        if (strcmp(edge->video.tags, other->video.tags) != 0)
-            edge->video.tags[0] = '\0';
+    while (*tags && *tags != letter) {
+        tags += strcspn(tags, " ");
+        tags += *tags == ' ';
+    }
+    return tags;
+}
+
+/* Takes the property from `edge`, and returns true, if `other` differs in it. */
+static bool drop_if_different(sl_edge *edge, sl_edge other, int property)
+{
+    if (property < FIRST_TAG) {
+        double *number = property == RATE ? &edge->rate : &edge->center;
+        const bool differs = *number != (property == RATE ? other.rate : other.center);
+        *number = differs ? 0 : *number;
+        return differs;
+    }
+    char *tag = find_tag(edge->video.tags, properties[property].letter);
+    const char *theirs = find_tag(other.video.tags, properties[property].letter);
+    const size_t bytes = strcspn(tag, " ");
+    if (bytes == strcspn(theirs, " ") && memcmp(tag, theirs, bytes) == 0)
+        return false;
+    const char *rest = tag + bytes + (tag[bytes] == ' ');
+    memmove(tag, rest, strlen(rest) + 1);
+    return true;
+}
+
+/* One graph serves them all, so what differs between them counts as unknown. */
+static void keep_what_is_common(sl_reader *all, const sl_reader *one, bool *warned)
+{
+    for (int p = 0; p < PROPERTIES; p++) {
+        const char *name = properties[p].name;
+        const bool is_option = p < FIRST_TAG;
+        bool differs = false;
+        for (int port = 0; port < all->ports; port++)
+            differs |= drop_if_different(&all->out[port], one->out[port], p);
+        if (differs && !warned[p] && !(is_option && sl_option_given(all->node, name)))
+            sl_warn(all->node, "%s and %s differ in %s, so the streams have none%s", all->path,
+                    one->path, name, is_option ? " unless it is set here" : "");
+        warned[p] |= differs;
     }
 }
 
@@ -49,7 +86,7 @@ static bool is_empty(sl_input *in)
            sl_input_hold(in, 1, &(sl_error){0}) == SL_OK && in->position == 0 && in->ended;
 }
 
-static sl_status survey_one(sl_reader *all, sl_reader *one, sl_error *err)
+static sl_status survey_one(sl_reader *all, sl_reader *one, bool *warned, sl_error *err)
 {
     if (sl_reader_open(one, err) != SL_OK)
         return err->status;
@@ -64,7 +101,7 @@ static sl_status survey_one(sl_reader *all, sl_reader *one, sl_error *err)
         return sl_refuse(
             err, all->node, "%s holds %s, but %s holds %s; one run takes only files that agree",
             one->path, sl_reader_describe(one).text, all->path, sl_reader_describe(all).text);
-    keep_what_is_common(all, one);
+    keep_what_is_common(all, one, warned);
     all->source.seekable &=
         one->reading->opens_cheaply && (one->source.seekable || is_empty(&one->input));
     all->source.frames += sl_min(sl_span_source(one).frames, INT64_MAX / 2 - all->source.frames);
@@ -78,13 +115,14 @@ sl_status sl_file_set_survey(sl_file_set *set, sl_reader *all, sl_error *err)
     all->node->streams->frames = set->frames;
     all->source.seekable = true;
     all->span.frames = INT64_MAX;
+    bool warned[PROPERTIES] = {0};
     sl_status status = SL_OK;
     for (size_t f = 0; f < set->found.gl_pathc && status == SL_OK; f++) {
         sl_reader one = {.node = all->node,
                          .options = all->options,
                          .path = set->found.gl_pathv[f],
                          .claimed = true};
-        status = survey_one(all, &one, err);
+        status = survey_one(all, &one, warned, err);
         set->frames[f] = sl_span_source(&one).frames;
         sl_reader_close(&one);
     }

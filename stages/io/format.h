@@ -42,6 +42,7 @@ typedef struct {
     /* For the caller of sl_reader_open to fill in; the rest starts zeroed. */
     sl_node *node;
     const sl_read_options *options;
+    /* If it is a glob of one picture file, `open` points it at that name until closed. */
     const char *path;
     bool claimed;  /* `path` already is, and so names just one file */
     bool repeated; /* an earlier pass has given the warnings */
@@ -88,6 +89,15 @@ sl_description sl_reader_describe(const sl_reader *reader);
 sl_status sl_reader_check_size(const sl_input *in, const sl_edge *edge, sl_error *err);
 /* Warns of `bytes` at the end of the input that make no whole frame. */
 void sl_warn_of_spare_bytes(const sl_reader *reader, int64_t bytes, size_t frame_bytes);
+
+typedef enum {
+    SL_WARN_DAMAGE,
+    SL_WARN_MORE_PICTURES,
+    SL_WARN_NAMED_RATE,
+    SL_WARNING_KINDS
+} sl_warning_kind;
+/* Any thread. True once for each node, since every picture of a stream may give cause to warn. */
+bool sl_is_first_warning(const sl_node *node, sl_warning_kind kind);
 
 /* Turns big-endian values, aligned as such, into ours. */
 void sl_swap_bytes(void *data, size_t bytes, size_t value_bytes);

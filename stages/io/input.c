@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 enum { READ_AHEAD_BYTES = 4096, SKIP_BYTES = 1 << 16, PIPE_BYTES = 1 << 20 };
-#define STOP_CHECK_SECONDS 0.05
 
 static double now_seconds(void)
 {
@@ -28,7 +27,7 @@ static sl_status cannot_read(const sl_input *in, int reason, sl_error *err)
     return sl_fail(err, in->node, "cannot read %s: %s", in->name, strerror(reason));
 }
 
-static sl_status stopped(const sl_input *in, sl_error *err)
+sl_status sl_input_stopped(const sl_input *in, sl_error *err)
 {
     return sl_error_set(err, SL_STOPPED, in->node, "stopped while waiting for %s", in->name);
 }
@@ -109,7 +108,7 @@ void sl_input_has_frame(sl_input *in)
 
 double sl_input_patience(const sl_input *in)
 {
-    return sl_stopping(in->node) ? 0 : fmin(in->deadline - now_seconds(), STOP_CHECK_SECONDS);
+    return sl_stopping(in->node) ? 0 : fmin(in->deadline - now_seconds(), SL_STOP_CHECK_MS / 1e3);
 }
 
 /* False on a stop, or when time is up. */
@@ -185,7 +184,7 @@ static bool make_room(sl_input *in, size_t bytes)
     return true;
 }
 
-sl_status sl_input_hold(sl_input *in, size_t bytes, sl_error *err)
+sl_status sl_input_hold_ahead(sl_input *in, size_t needed, size_t bytes, sl_error *err)
 {
     if (in->held_bytes >= bytes)
         return SL_OK;
@@ -195,7 +194,14 @@ sl_status sl_input_hold(sl_input *in, size_t bytes, sl_error *err)
         if (!read_more(in, in->buffer, room, &in->held_bytes, &reason))
             break;
     }
-    return reason ? cannot_read(in, reason, err) : SL_OK;
+    const bool comes_again = in->inflater && sl_inflater_damage(in->inflater);
+    return reason && !(comes_again && in->held_bytes >= needed) ? cannot_read(in, reason, err)
+                                                                : SL_OK;
+}
+
+sl_status sl_input_hold(sl_input *in, size_t bytes, sl_error *err)
+{
+    return sl_input_hold_ahead(in, bytes, bytes, err);
 }
 
 void sl_input_drop(sl_input *in, size_t held_bytes)
@@ -246,7 +252,7 @@ sl_status sl_input_require(sl_input *in, size_t bytes, sl_error *err)
     if (status != SL_OK || in->held_bytes >= bytes)
         return status;
     if (!in->ended)
-        return stopped(in, err);
+        return sl_input_stopped(in, err);
     bool empty = in->position == 0 && in->held_bytes == 0;
     return sl_fail(err, in->node, "%s is %s", in->name, empty ? "empty" : "cut short");
 }
@@ -254,7 +260,7 @@ sl_status sl_input_require(sl_input *in, size_t bytes, sl_error *err)
 sl_status sl_input_await(const sl_input *in, sl_error *err)
 {
     if (!wait_for_bytes(in))
-        return stopped(in, err);
+        return sl_input_stopped(in, err);
     fcntl(in->fd, F_SETFL, fcntl(in->fd, F_GETFL) & ~O_NONBLOCK);
     return SL_OK;
 }
@@ -281,12 +287,12 @@ sl_status sl_input_skip(sl_input *in, int64_t bytes, sl_error *err)
     }
     while (bytes > 0) {
         if (sl_stopping(in->node))
-            return stopped(in, err);
+            return sl_input_stopped(in, err);
         sl_status status = sl_input_hold(in, (size_t)sl_min(bytes, SKIP_BYTES), err);
         if (status != SL_OK)
             return status;
         if (in->held_bytes == 0)
-            return in->ended ? SL_OK : stopped(in, err);
+            return in->ended ? SL_OK : sl_input_stopped(in, err);
         int64_t count = sl_min(bytes, (int64_t)in->held_bytes);
         sl_input_drop(in, (size_t)count);
         bytes -= count;

@@ -5,6 +5,8 @@
 #include "io/inflater.h"
 #include "slipstream/stage.h"
 
+enum { SL_STOP_CHECK_MS = 50 }; /* how often any wait, to read or to write, looks for a stop */
+
 /* Starts zeroed. Offsets count from where the input stood when it was opened. */
 typedef struct {
     const sl_node *node;
@@ -54,9 +56,13 @@ void sl_input_start_batch(sl_input *in, double latency_seconds);
 void sl_input_has_frame(sl_input *in);
 /* How long to wait for more before asking again; 0 or less on a stop, or when time is up. */
 double sl_input_patience(const sl_input *in);
+/* Sets SL_STOPPED, for a wait that a stop has ended. */
+sl_status sl_input_stopped(const sl_input *in, sl_error *err);
 
 /* Waits until `bytes` are held. Fewer are only at the end, on a stop, or when time is up. */
 sl_status sl_input_hold(sl_input *in, size_t bytes, sl_error *err);
+/* The same, to look ahead: damage in gzip is an error only if it lies in the first `needed`. */
+sl_status sl_input_hold_ahead(sl_input *in, size_t needed, size_t bytes, sl_error *err);
 void sl_input_drop(sl_input *in, size_t held_bytes);
 
 /* Takes up to `wanted` whole frames, and keeps holding what has come of the next. */

@@ -73,13 +73,17 @@ static void on_error(j_common_ptr jpeg)
     longjmp(c->way_out, 1);
 }
 
-/* libjpeg only warns of damaged data, and makes up the pixels. */
+/* libjpeg only warns of damaged data, and makes up the pixels. Spare bytes after a scan are often
+ * the only sign of that, but some cameras pad with them. */
 static void on_message(j_common_ptr jpeg, int level)
 {
     const int code = jpeg->err->msg_code;
-    if (level < 0 && code != JWRN_EXTRANEOUS_DATA && code != JWRN_JFIF_MAJOR &&
-        code != JWRN_NOT_SEQUENTIAL)
+    if (level >= 0 || code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL)
+        return;
+    if (code != JWRN_EXTRANEOUS_DATA)
         on_error(jpeg);
+    else if (((j_decompress_ptr)jpeg)->input_scan_number > 0)
+        sl_warn_of_damage(((jpeg_context *)jpeg->err)->in, "spare bytes follow its data");
 }
 
 static struct jpeg_error_mgr *catch_errors(jpeg_context *c)

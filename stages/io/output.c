@@ -1,5 +1,7 @@
 #include "io/output.h"
 
+#include "io/input.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -10,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { STOP_CHECK_MS = 50, COPY_BYTES = 1 << 16 };
+enum { COPY_BYTES = 1 << 16 };
 
 static sl_status cannot_write(const sl_output *out, int reason, sl_error *err)
 {
@@ -46,7 +48,7 @@ static int open_for_writing(const sl_node *node, const char *path)
             errno = EINTR;
             return -1;
         }
-        poll(NULL, 0, STOP_CHECK_MS);
+        poll(NULL, 0, SL_STOP_CHECK_MS);
     }
 }
 

@@ -25,6 +25,8 @@ static inline size_t sl_picture_row_bytes(const sl_picture *picture)
  * set `err`. */
 typedef struct sl_canvas sl_canvas;
 uint8_t *sl_canvas_place(sl_canvas *canvas, const sl_picture *picture, sl_error *err);
+/* For a sign of damage that sound pictures may show too. */
+void sl_warn_of_damage(const sl_input *in, const char *sign);
 
 typedef struct {
     struct sl_page {

@@ -12,6 +12,7 @@ struct sl_canvas {
     int64_t frame;
     sl_edge edge;
     uint8_t *pixels;
+    bool only_looks, is_alike; /* it takes no pixels, and finds whether they would fit `edge` */
 };
 
 static sl_edge edge_of(const sl_picture *picture)
@@ -30,7 +31,8 @@ uint8_t *sl_canvas_place(sl_canvas *canvas, const sl_picture *picture, sl_error 
 {
     const sl_input *in = canvas->in;
     const sl_edge edge = edge_of(picture);
-    if (canvas->pixels && !sl_edges_alike(&edge, &canvas->edge)) {
+    canvas->is_alike = sl_edges_alike(&edge, &canvas->edge);
+    if (canvas->only_looks || (canvas->pixels && !canvas->is_alike)) {
         sl_fail(err, in->node, "frame %" PRId64 ", %s, is %s, but those before it are %s",
                 canvas->frame, in->name, sl_edge_describe(&edge).text,
                 sl_edge_describe(&canvas->edge).text);
@@ -46,6 +48,14 @@ uint8_t *sl_canvas_place(sl_canvas *canvas, const sl_picture *picture, sl_error 
     return canvas->pixels;
 }
 
+void sl_warn_of_damage(const sl_input *in, const char *sign)
+{
+    if (sl_is_first_warning(in->node, SL_WARN_DAMAGE))
+        sl_warn(in->node,
+                "%s may be damaged, and its pixels wrong: %s; no more such pictures are named",
+                in->name, sign);
+}
+
 sl_status sl_pages_add(sl_pages *pages, const sl_input *in, int64_t offset, sl_error *err)
 {
     if (pages->count == pages->room) {
@@ -59,12 +69,30 @@ sl_status sl_pages_add(sl_pages *pages, const sl_input *in, int64_t offset, sl_e
     return SL_OK;
 }
 
-/* Passes over white space, and says whether anything else has come. */
+/* Passes over white space and Netpbm's comments, and says whether anything else has come. */
 static bool more_follows(sl_input *in, sl_error *err)
 {
-    while (sl_input_hold(in, 1, err) == SL_OK && in->held_bytes > 0 && isspace(*in->held))
-        sl_input_drop(in, 1);
+    for (bool in_comment = false; sl_input_hold(in, 1, err) == SL_OK && in->held_bytes > 0;
+         sl_input_drop(in, 1)) {
+        const uint8_t c = *in->held;
+        in_comment = c == '#' || (in_comment && c != '\n' && c != '\r');
+        if (!in_comment && !isspace(c))
+            break;
+    }
     return err->status == SL_OK && in->held_bytes > 0;
+}
+
+/* Cameras put previews and second views after a picture, so a file that could be a stream of them
+ * still gives one. */
+static void warn_of_more(const sl_picture_decoder *decoder, sl_input *in, const sl_edge *edge)
+{
+    sl_canvas next = {.in = in, .edge = *edge, .only_looks = true};
+    sl_error ignored = {0};
+    if (!decoder->follows_on && !decoder->find_pages && more_follows(in, &ignored))
+        decoder->decode(in, &next, &ignored);
+    if (next.is_alike && sl_is_first_warning(in->node, SL_WARN_MORE_PICTURES))
+        sl_warn(in->node, "%s holds more pictures after its first; only a pipe gives them all",
+                in->name);
 }
 
 static sl_status decode_page(const sl_reader *reader, sl_canvas *canvas, sl_error *err)
@@ -81,8 +109,10 @@ static sl_status decode_page(const sl_reader *reader, sl_canvas *canvas, sl_erro
     if (status == SL_OK && pictures->decoder->follows_on && more_follows(&in, err))
         status =
             sl_fail(err, in.node, "%s is one of a sequence, but more follows its picture", in.name);
-    if (status == SL_OK)
+    if (status == SL_OK) {
+        warn_of_more(pictures->decoder, &in, &canvas->edge);
         status = sl_input_finish(&in, err);
+    }
     canvas->in = NULL;
     sl_input_close(&in);
     return status == SL_OK ? err->status : status;
@@ -128,6 +158,8 @@ static sl_status open_in_order(sl_reader *reader, const char *path, sl_canvas *c
         return err->status;
     const bool is_alone = !in->live && !(pictures->decoder->follows_on && more_follows(in, err));
     reader->source = (sl_source){.frames = is_alone, .seekable = is_alone, .live = in->live};
+    if (is_alone)
+        warn_of_more(pictures->decoder, in, &canvas->edge);
     if (is_alone && sl_input_finish(in, err) == SL_OK)
         sl_input_close(in);
     return err->status;
@@ -153,6 +185,8 @@ sl_status sl_pictures_open(sl_reader *reader, const sl_picture_decoder *decoder,
         return err->status;
     const size_t found = pictures->files.gl_pathc;
     char *const *paths = found > 0 ? pictures->files.gl_pathv : (char *const *)&reader->path;
+    if (found == 1)
+        reader->path = *paths;
     sl_canvas canvas = {0};
     const sl_status status = !decoder->find_pages && found < 2
                                  ? open_in_order(reader, *paths, &canvas, err)

@@ -152,24 +152,15 @@ static sl_status open_pnm(sl_reader *reader, sl_error *err)
     return sl_pictures_open(reader, &decoder, err);
 }
 
+#define ENCODER(count, text)                                                                       \
+    {                                                                                              \
+        .encode = encode, .types = 1 << SL_U8 | 1 << SL_U16, .types_text = "u8 or u16",            \
+        .channels = 1 << (count), .channels_text = (text), .most_side = INT32_MAX                  \
+    }
+
 static sl_status shape_pnm(sl_writer *writer, sl_error *err)
 {
-    static const sl_picture_encoder pgm = {
-        .encode = encode,
-        .types = 1 << SL_U8 | 1 << SL_U16,
-        .types_text = "u8 or u16",
-        .channels = 1 << 1,
-        .channels_text = "1 channel",
-        .most_side = INT32_MAX,
-    };
-    static const sl_picture_encoder ppm = {
-        .encode = encode,
-        .types = 1 << SL_U8 | 1 << SL_U16,
-        .types_text = "u8 or u16",
-        .channels = 1 << 3,
-        .channels_text = "3 channels",
-        .most_side = INT32_MAX,
-    };
+    static const sl_picture_encoder pgm = ENCODER(1, "1 channel"), ppm = ENCODER(3, "3 channels");
     return sl_pictures_shape(writer, strcmp(writer->format, "pgm") == 0 ? &pgm : &ppm, err);
 }
 

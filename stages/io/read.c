@@ -1,7 +1,9 @@
 /* The `read` stage: its options, and what is the same for every format. */
 #include "io/file_set.h"
+#include "io/sequence.h"
 #include "io/span.h"
 
+#include <stdio.h>
 #include <string.h>
 
 typedef struct {
@@ -15,6 +17,8 @@ typedef struct {
     sl_file_set files;      /* if a sink wants an output for each */
     sl_reader reader;       /* of many files that can seek, none stays open */
     int64_t file, position; /* where it stands, unless seekable */
+    sl_path found;          /* the reader's path, for the next pass */
+    bool has_warned[SL_WARNING_KINDS];
 } read_options;
 
 static const sl_option read_option_table[] = {
@@ -140,6 +144,12 @@ static void read_destroy(sl_node *node)
     sl_file_set_release(&o->files);
 }
 
+bool sl_is_first_warning(const sl_node *node, sl_warning_kind kind)
+{
+    read_options *o = node->options;
+    return !__atomic_exchange_n(&o->has_warned[kind], true, __ATOMIC_RELAXED);
+}
+
 static bool has_many_files(const read_options *o)
 {
     return o->files.found.gl_pathc > 1;
@@ -185,6 +195,7 @@ static sl_status read_shape(sl_node *node, sl_error *err)
         return sl_refuse_option(err, node, "rate", "'rate' must be above 0");
     if (open_source(node, err) != SL_OK)
         return err->status;
+    snprintf(o->found.text, sizeof o->found.text, "%s", o->reader.path);
 
     node->outputs = o->reader.ports;
     for (int port = 0; port < node->outputs; port++) {
@@ -220,12 +231,11 @@ static sl_status has_changed(const sl_reader *reader, sl_error *err)
 static sl_status reopen(const read_options *o, int64_t file, sl_reader *reader, sl_error *err)
 {
     sl_node *node = o->reader.node;
-    *reader =
-        (sl_reader){.node = node,
-                    .options = &o->each,
-                    .path = has_many_files(o) ? o->files.found.gl_pathv[file] : o->reader.path,
-                    .claimed = true,
-                    .repeated = true};
+    *reader = (sl_reader){.node = node,
+                          .options = &o->each,
+                          .path = has_many_files(o) ? o->files.found.gl_pathv[file] : o->found.text,
+                          .claimed = true,
+                          .repeated = true};
     if (sl_reader_open(reader, err) != SL_OK)
         return err->status;
     return sl_reader_gives(reader, node->out, node->outputs) ? SL_OK : has_changed(reader, err);

@@ -50,7 +50,8 @@ sl_status sl_columns_add_units(sl_columns *columns, const sl_node *sink, sl_erro
     columns->has_seconds = edge->rate > 0;
     if (!columns->has_seconds && !columns->has_hz)
         return sl_refuse_option(err, sink, "units",
-                                "'units' needs frames with a rate; set 'rate' on the source");
+                                "'units' needs frames with a rate; set 'rate' on the source, and "
+                                "reduce over a number of frames rather than 'all'");
     if (columns->has_seconds)
         add_column(columns, &(sl_field){"seconds", SL_F64}, "");
     if (columns->has_hz)

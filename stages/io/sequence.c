@@ -14,11 +14,22 @@ typedef struct {
     int width;
 } placeholder;
 
+/* Is `at` in the name of a folder that exists, such as 50%done? */
+static bool names_folder(const char *path, const char *at)
+{
+    const char *slash = strchr(at, '/');
+    sl_path folder;
+    if (slash)
+        snprintf(folder.text, sizeof folder.text, "%.*s", (int)(slash + 1 - path), path);
+    return slash && access(folder.text, F_OK) == 0;
+}
+
 static placeholder find_placeholder(const char *path)
 {
     for (const char *at = strchr(path, '%'); at; at = strchr(at + 1, '%')) {
         size_t digits = strspn(at + 1, DIGITS);
-        if (at[1 + digits] == 'd' && (digits == 0 || (at[1] == '0' && digits <= 3)))
+        if (at[1 + digits] == 'd' && (digits == 0 || (at[1] == '0' && digits <= 3)) &&
+            !names_folder(path, at))
             return (placeholder){at, at + digits + 2, (int)strtol(at + 1, NULL, 10)};
     }
     return (placeholder){0};
@@ -32,6 +43,8 @@ bool sl_path_is_numbered(const char *path)
 void sl_path_number(const char *numbered, int64_t number, sl_path *path)
 {
     placeholder place = find_placeholder(numbered);
+    if (!place.start) /* a folder has just been given that name */
+        place.start = place.end = strchr(numbered, '\0');
     snprintf(path->text, sizeof path->text, "%.*s%0*" PRId64 "%s", (int)(place.start - numbered),
              numbered, place.width, number, place.end);
 }

@@ -7,7 +7,8 @@
 #include <glob.h>
 #include <limits.h>
 
-/* Does `path` hold %d or %0Nd? Any other % is just a character. */
+/* Does `path` hold %d or %0Nd? Any other % is just a character, as is one in the name of a folder
+ * that exists. */
 bool sl_path_is_numbered(const char *path);
 
 typedef struct {

@@ -27,6 +27,7 @@ static const container containers[] = {
 
 /* Past these, some versions of the library accept a file and then crash as they close it. */
 enum { MOST_VORBIS_RATE = 200000, MOST_VORBIS_CHANNELS = 255 };
+enum { MOST_AIFF_RATE = (1 << 30) - 1 }; /* for more, it writes a header with another rate */
 
 typedef struct {
     const container *container;
@@ -122,6 +123,8 @@ static const char *try_out(sound_writer *sound)
     if ((info->format & SF_FORMAT_SUBMASK) == SF_FORMAT_VORBIS &&
         (info->samplerate > MOST_VORBIS_RATE || info->channels > MOST_VORBIS_CHANNELS))
         return "the limits are 200000 Hz and 255 channels";
+    if (sound->container->format == SF_FORMAT_AIFF && info->samplerate > MOST_AIFF_RATE)
+        return "the limit is 1073741823 Hz";
     if (!open_file(sound, NULL))
         return sf_strerror(NULL);
     return sf_writef_float(sound->file, silence, 1) == 1

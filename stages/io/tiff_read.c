@@ -40,8 +40,9 @@ static struct {
 static sl_library library = {.soname = TIFFLIB_VERSION < 20221213 ? "libtiff.so.5" : "libtiff.so.6",
                              .functions = (const sl_library_function[]){FUNCTIONS(ROW){0}}};
 
-/* libtiff has one handler for the whole process. This is the first error since the file opened. */
-static _Thread_local char reason[256];
+/* libtiff has one handler for the whole process. These are the first error since the file opened,
+ * and the first sign of damage in its page. */
+static _Thread_local char reason[256], doubt[256];
 
 static void on_error(const char *module, const char *format, va_list arguments)
 {
@@ -50,10 +51,18 @@ static void on_error(const char *module, const char *format, va_list arguments)
         vsnprintf(reason, sizeof reason, format, arguments);
 }
 
+/* These codecs only warn of damaged data, and make up the pixels. Other warnings are of style. */
+static void on_warning(const char *module, const char *format, va_list arguments)
+{
+    if (!*doubt && module &&
+        (strstr(module, "JPEGLib") || strstr(module, "PackBits") || strstr(module, "Fax")))
+        vsnprintf(doubt, sizeof doubt, format, arguments);
+}
+
 static void catch_errors(void)
 {
     lib.TIFFSetErrorHandler(on_error);
-    lib.TIFFSetWarningHandler(NULL);
+    lib.TIFFSetWarningHandler(on_warning);
 }
 
 static sl_status damaged(const sl_input *in, sl_error *err)
@@ -309,6 +318,8 @@ static sl_status read_blocks(const tiff_file *file, const tiff_page *page, uint8
         }
     }
     free(block);
+    if (good && *doubt)
+        sl_warn_of_damage(file->in, doubt);
     return good ? err->status : damaged(file->in, err);
 }
 
@@ -317,7 +328,7 @@ static sl_status read_page(const tiff_file *file, sl_canvas *canvas, sl_error *e
     const sl_input *in = file->in;
     if (!lib.TIFFSetSubDirectory(file->tiff, (uint64_t)in->position))
         return damaged(in, err);
-    *reason = '\0'; /* any error so far was of a tag that libtiff could do without */
+    *reason = *doubt = '\0'; /* any error so far was of a tag that libtiff could do without */
     tiff_page page = {0};
     const char *variant = describe(file->tiff, &page);
     if (variant)

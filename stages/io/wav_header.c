@@ -18,7 +18,9 @@ static sl_status read_format(sl_input *in, int64_t bytes, sl_wav_header *wav, sl
     wav->encoding = (int)number_at(in, wav, 0, 2);
     wav->channels = (int)number_at(in, wav, 2, 2);
     wav->rate = number_at(in, wav, 4, 4);
+    wav->bytes_a_second = number_at(in, wav, 8, 4);
     wav->frame_bytes = (int)number_at(in, wav, 12, 2);
+    wav->sample_bits = (int)number_at(in, wav, 14, 2);
     if (wav->encoding == EXTENSIBLE && bytes >= 28)
         wav->encoding = (int)(number_at(in, wav, 24, 4) & 0xffff);
     return SL_OK;

@@ -11,7 +11,8 @@ typedef struct {
     bool is_wav; /* otherwise nothing was taken from the input, and nothing else is set */
     bool big_endian;
     int encoding, channels, frame_bytes;
-    int64_t rate;
+    int sample_bits;
+    int64_t rate, bytes_a_second;
     int64_t data_bytes; /* or SL_WAV_UNKNOWN_LENGTH */
 } sl_wav_header;
 

@@ -33,5 +33,7 @@ typedef struct {
     int frames, seconds;
 } sl_frame_rate;
 sl_frame_rate sl_frame_rate_of(const sl_edge *edge);
+/* Of "30000:1001" or "30000/1001"; 0 if it is no rate. */
+double sl_parse_frame_rate(const char *text);
 
 #endif

@@ -78,11 +78,11 @@ static sl_status describe_planes(sl_reader *reader, const char *tag, sl_error *e
     return SL_OK;
 }
 
-static double parse_rate(const char *text)
+double sl_parse_frame_rate(const char *text)
 {
     char *end;
     double frames = (double)strtoll(text, &end, 10);
-    double seconds = *end == ':' ? (double)strtoll(end + 1, NULL, 10) : 0;
+    double seconds = *end == ':' || *end == '/' ? (double)strtoll(end + 1, NULL, 10) : 0;
     return frames > 0 && seconds > 0 ? frames / seconds : 0;
 }
 
@@ -96,7 +96,7 @@ static sl_status parse_header(sl_reader *reader, char *line, sl_error *err)
         if (*tag == 'H' || *tag == 'W')
             luma->shape.size[*tag == 'W'] = strtoll(tag + 1, NULL, 10);
         else if (*tag == 'F')
-            luma->rate = parse_rate(tag + 1);
+            luma->rate = sl_parse_frame_rate(tag + 1);
         else if (*tag == 'C')
             colour = tag;
         else if (*tag == 'A' || (*tag == 'I' && tag[1] != 'm') ||

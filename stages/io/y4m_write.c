@@ -88,10 +88,33 @@ sl_status sl_y4m_make_header(const sl_writer *writer, sl_y4m_header *header, sl_
     return SL_OK;
 }
 
+/* The header gives the chroma's depth, which only its values can show a picture to have too. */
+static sl_status check_depth(const sl_work *work, int64_t frame, sl_error *err)
+{
+    const sl_node *node = work->node;
+    const int bits = node->inputs > 1 ? node->in[1]->video.bits : 0;
+    if (bits <= 8 || node->in[0]->type != SL_U16 || node->in[0]->video.bits > 0)
+        return SL_OK;
+    const int64_t count = sl_edge_elements(node->in[0]);
+    const uint16_t *luma = (const uint16_t *)work->in[0].data + frame * count;
+    uint16_t highest = 0;
+    for (int64_t i = 0; i < count; i++)
+        highest = luma[i] > highest ? luma[i] : highest;
+    if (highest >> bits == 0)
+        return SL_OK;
+    return sl_fail(
+        err, node,
+        "the picture reaches %d, but its chroma has %d bits, which end at %d; scale both "
+        "alike with 'convert'",
+        highest, bits, (1 << bits) - 1);
+}
+
 sl_status sl_y4m_write_frames(sl_output *out, const sl_work *work, sl_error *err)
 {
     sl_status status = SL_OK;
     for (int64_t frame = 0; status == SL_OK && frame < work->in[0].frames; frame++) {
+        if (check_depth(work, frame, err) != SL_OK)
+            return err->status;
         int64_t before = out->bytes;
         status = sl_output_write(out, SL_Y4M_MARKER, SL_Y4M_MARKER_BYTES, err);
         for (int i = 0; status == SL_OK && i < work->node->inputs; i++) {

@@ -2,6 +2,7 @@
  * ZeroMQ over TCP, as GNU Radio's stream blocks speak it: a message is raw frames, a publisher may
  * put a key before it as a part of its own, and a request is the most frames wanted, as a u32.
  */
+#include "io/input.h"
 #include "io/socket.h"
 #include "io/zeromq_library.h"
 #include "slipstream/library.h"
@@ -17,7 +18,6 @@
 enum {
     USUAL_BYTES = 1 << 16,
     QUEUED_MESSAGES = 256,
-    STOP_CHECK_MS = 50,
     PUBLISHER_LINGER_MS = 1000,
     PARTING_CHECKS = 6, /* the waits that a peer still gets after a stop */
 };
@@ -83,8 +83,8 @@ static sl_status zeromq_open(sl_socket *s, sl_error *err)
     zmq.zmq_msg_init(&z->message);
     set_option(z, ZMQ_LINGER, 0);
     set_option(z, s->reads ? ZMQ_RCVHWM : ZMQ_SNDHWM, QUEUED_MESSAGES);
-    set_option(z, ZMQ_SNDTIMEO, s->reads ? 0 : STOP_CHECK_MS);
-    set_option(z, ZMQ_RCVTIMEO, STOP_CHECK_MS);
+    set_option(z, ZMQ_SNDTIMEO, s->reads ? 0 : SL_STOP_CHECK_MS);
+    set_option(z, ZMQ_RCVTIMEO, SL_STOP_CHECK_MS);
     if (type == ZMQ_SUB)
         zmq.zmq_setsockopt(z->socket, ZMQ_SUBSCRIBE, "", 0);
     return attach(s, err);
@@ -215,7 +215,7 @@ static sl_status zeromq_flush(sl_socket *s, sl_error *err)
             pthread_detach(thread);
             return err->status;
         }
-        poll(NULL, 0, STOP_CHECK_MS);
+        poll(NULL, 0, SL_STOP_CHECK_MS);
     }
     return SL_OK;
 }

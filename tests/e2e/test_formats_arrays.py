@@ -84,6 +84,15 @@ def test_the_name_of_a_raw_file_gives_its_rate(host, name, rate):
     assert f" F{rate or 25:.0f}:1 ".encode() in (host.folder / "out.y4m").read_bytes()
 
 
+@pytest.mark.parametrize(
+    ("keys", "warns"), [("", False), ("shape = 4", True), ("shape = 4\nrate = 16k", False)]
+)
+def test_a_named_rate_of_samples_that_are_read_as_frames_is_doubted(host, keys, warns):
+    (host.folder / "a_100M_64k.cu8").write_bytes(bytes(8))
+    done = host.run(f"[read]\npath = a_100M_64k.cu8\n{keys}\n[discard]\n")
+    assert ("is taken as frames of" in done.stderr) == warns
+
+
 @pytest.mark.parametrize("name", ["CAPTURE.U8", "a b%s #1 é.u8", "[x]*.u8"])
 def test_any_name_is_only_a_name(host, name):
     (host.folder / name).write_bytes(b"abc")

@@ -263,8 +263,18 @@ def test_wav_past_4_gib_becomes_rf64(host):
         (np.zeros(4), "out.opus", ["read.rate=44.1k"], "44100 Hz"),
         (np.zeros(4), "out.flac", ["read.rate=65537"], "'resample'"),
         (np.zeros(4), "out.ogg", ["read.rate=200001"], "200000 Hz"),
+        (np.zeros(4), "out.aiff", ["read.rate=1073741824"], "1073741823 Hz"),
         (np.zeros((4, 256)), "out.ogg", ["read.rate=8k"], "255 channels"),
     ],
 )
 def test_what_audio_cannot_hold_is_refused(host, array, target, settings, words):
     assert words in save(host, array, target, *settings, status=2).stderr
+
+
+@pytest.mark.parametrize(("offset", "wrong"), [(32, 2), (32, 8), (34, 32)])
+def test_one_wrong_size_in_a_wav_header_is_outvoted(host, offset, wrong):
+    content = bytearray(wav_bytes(STEREO))
+    content[offset] = wrong  # the bytes of a frame, or the bits of a sample
+    (host.folder / "in.wav").write_bytes(content)
+    assert "they are read as 16 bits" in copy(host, "in.wav", "out.npy").stderr
+    assert_same(np.load(host.folder / "out.npy"), as_floats(STEREO))

@@ -20,10 +20,13 @@ SPELLINGS = {
     "Swiss": "a;b\n1'234.5;-2\n0.25;0.00003\n",
     "quoted decimal commas": 'a,b\n"1234,5",-2\n"0,25","3e-5"\n',
     "tabs": "a b\tc\n1234,5\t-2\n0,25\t3e-5\n",
+    "tabs and thousands": "a (V)\tb (A)\n1 234,5\t-2\n0,25\t3e-5\n",
     "bars": "a|b\n1234.5|-2\n0.25|3e-5\n",
     "aligned": "  time (s)   level\n 1234.5     -2 \n    0.25 \t3e-5\n",
     "padded": "a , b\n1234.5 ,\t-2\n0.25\u00a0, 3e-5\n",
     "savetxt": "# a b\n1.2345e+03 -2.0e+00\n# a remark\n2.5e-01 3e-05\n",
+    "quotes in comments": 'a,b\n# the 3 " probe\n1234.5,-2\n# the 2 " probe\n0.25,3e-5\n# "\n',
+    "a column called #": '#,a,"b\nin A"\n1,1234.5,-2\n2,0.25,3e-5\n',
     "title": "Run 7 of 2024,,\n,,\na,b,\n1234.5,-2,\n\n,,\n0.25,3e-5,\n",
     "title alone": "Run 7\n1234.5,-2\n0.25,3e-5\n",
     "oscilloscope": "Model,X1\nLength,2\n\nTIME,CH1\ns,V\n1234.5,-2\n0.25,3e-5\n",
@@ -162,3 +165,76 @@ def test_scrambled_text_is_read_or_refused(host):
         with running(host, "[read]\n[write]\n", "-i", "x.csv", "-o", "y.npy") as run:
             errors = run.communicate()[1]
         assert run.returncode == 0 or (run.returncode == 1 and b"x.csv" in errors), text
+
+
+@pytest.mark.parametrize("settings", [[], ["read.decimal=comma"]])
+@pytest.mark.parametrize(
+    ("text", "expected", "warns"),
+    [
+        ("a\tb\n1 234,5\t2 345,6\n", [[1234.5, 2345.6]], False),
+        ("a\tb\n1,5\t2\n1 234,5\t3\n", [[1.5, 2], [1234.5, 3]], False),
+        ("level\n1 234,5\n6,5\n", [1234.5, 6.5], False),
+        ("1 234,5\n", [[1, 234.5]], True),
+        ("x y\n1 234,5\n", [[1, 234.5]], True),
+        ("Title\n1 234\n", [[1, 234]], True),
+        ("1 234\t5 678\n", [[1, 234, 5, 678]], True),
+        ("x y\n1 234\n", [[1, 234]], False),
+    ],
+)
+def test_the_header_says_whether_spaces_set_thousands_apart(host, text, expected, warns, settings):
+    assert ("spaces are taken to part" in read(host, text, *settings, status=0)) == warns
+    assert_same(np.load(host.folder / "y.npy"), np.float64(expected))
+
+
+def test_a_comment_takes_no_column_away_silently(host):
+    assert_same(read(host, "# frame rate 30\n1 2 3\n"), np.array([[1.0, 2, 3]]))
+    assert "column 0 is left out" in read(host, "# frame a b\n1 2 3\n", status=0)
+    assert "warning" not in read(host, "# frame a b\n1 2 3\n", "read.header=1", status=0)
+    assert_same(np.load(host.folder / "y.npy"), np.array([[2.0, 3]]))
+    assert_same(read(host, "# frame a b\n1 2 3\n", "read.header=0"), np.array([[1.0, 2, 3]]))
+
+
+@pytest.mark.parametrize("names", ["x y", "440Hz 880Hz"])
+def test_a_comment_over_frames_that_count_from_zero_is_a_header(host, names):
+    assert "warning" not in read(host, f"# frame {names}\n0.0e+00 2 3\n", status=0)
+    assert_same(np.load(host.folder / "y.npy"), np.array([[2.0, 3]]))
+
+
+@pytest.mark.parametrize("start", ["# of items,", "#id,", "#\t"])
+def test_a_header_that_starts_as_a_comment_does_may_wrap_a_name(host, start):
+    text = start + '"Temp\n(C)",c\n1,2,3\n'.replace(",", start[-1])
+    assert read(host, text, "read.columns=c").tolist() == [3]
+
+
+def test_a_comment_has_no_say_in_the_decimal_mark(host):
+    assert_same(read(host, "a b\n0 7.772\n#gain 4,5\n"), np.array([[0, 7.772]]))
+
+
+def test_nor_has_a_wrapped_line_of_text(host):
+    text = 'a\tnote\n7.772\t"gain was\n4,5\nor so"\n'
+    assert read(host, text, "read.columns=a").tolist() == [7.772]
+
+
+def test_quotes_in_comments_between_the_rows_hide_none(host):
+    text = 'a,b\n1,2\n# pipe,"3\n3,4\n# pipe,5"\n5,6\n'
+    assert read(host, text).tolist() == [[1, 2], [3, 4], [5, 6]]
+
+
+def test_more_rows_of_words_than_one_of_units_give_a_warning(host):
+    assert "warning" not in read(host, "a,b\nV,A\n1,2\n", "read.columns=a,b", status=0)
+    warnings = read(host, "a,b\nERR,ERR\nERR,ERR\n1,2\n", "read.columns=a,b", status=0)
+    assert "x.csv:1: 2 rows below the header" in warnings
+    assert_same(np.load(host.folder / "y.npy"), np.array([[1.0, 2]]))
+    assert "'ERR,ERR' is taken as the header" in read(
+        host, "a,b\nERR,ERR\nERR,ERR\n1,2\n", status=0
+    )
+
+
+def test_empty_first_rows_fill_a_column_that_is_kept_twice(host):
+    expected = np.array([[np.nan, np.nan], [np.nan, np.nan], [1, 1]])
+    assert_same(read(host, 'a\n""\n""\n1\n', "read.columns=0,0"), expected)
+
+
+def test_only_columns_of_one_name_make_a_complex_number(host):
+    assert_same(read(host, "a_re,A_IM\n1,2\n"), np.complex64([1 + 2j]))
+    assert_same(read(host, "a_re,b_im\n1,2\n"), np.array([[1.0, 2]]))

@@ -1,6 +1,7 @@
 """`read` of gzip input."""
 
 import gzip
+import zlib
 
 import numpy as np
 import pytest
@@ -110,3 +111,14 @@ def test_damage_exits_1(host, case):
 def test_video_for_ffmpeg_is_refused(host):
     (host.folder / "x.mp4.gz").write_bytes(PACKED)
     assert "unpack it first" in host.run(COPY, "-i", "x.mp4.gz", "-o", "x.npy", status=2).stderr
+
+
+@pytest.mark.parametrize("rows", [3000, 40_000])
+@pytest.mark.parametrize("is_cut", [False, True])
+def test_every_whole_row_of_csv_before_the_damage_is_kept(host, rows, is_cut):
+    packed = gzip.compress("".join(f"{row}\n" for row in range(rows)).encode())
+    packed = packed[: len(packed) * 2 // 3] if is_cut else packed + b"rubbish"
+    (host.folder / "x.csv.gz").write_bytes(packed)
+    assert "is damaged" in host.run(COPY, "-i", "x.csv.gz", "-o", "x.npy", status=1).stderr
+    whole = zlib.decompressobj(31).decompress(packed).count(b"\n")
+    assert_same(np.load(host.folder / "x.npy"), np.arange(float(whole)))

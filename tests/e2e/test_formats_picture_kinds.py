@@ -225,3 +225,64 @@ def test_a_picture_that_cannot_be_read_names_the_cause(host, format, content, wo
 )
 def test_what_a_format_cannot_hold_is_refused(host, array, name, words):
     assert words in save(host, array[None], name, status=2).stderr
+
+
+def test_spare_bytes_in_a_jpeg_give_one_warning_unless_they_precede_the_data(host):
+    (host.folder / "x.jpg").write_bytes(JPEG.replace(b"\xff\xda", bytes(40) + b"\xff\xda", 1))
+    assert "warning" not in copy(host, "x.jpg", "y.npy").stderr
+    for number in range(3):
+        (host.folder / f"f{number}.jpg").write_bytes(JPEG[:-2] + bytes(40) + JPEG[-2:])
+    for target in ("{name}.npy", "y.npy"):
+        assert copy(host, "f*.jpg", target).stderr.count("may be damaged") == 1
+    assert_same(np.load(host.folder / "y.npy")[2], pillow(io.BytesIO(JPEG)))
+
+
+@pytest.mark.parametrize(
+    ("mode", "compression", "damage"),
+    [("L", "jpeg", b"\xff\xd9"), ("L", "packbits", b"\x81" * 140), ("1", "group4", bytes(8))],
+    ids=["jpeg", "packbits", "fax"],
+)
+def test_damage_that_libtiff_decodes_past_gives_a_warning(host, mode, compression, damage):
+    path, content = (
+        host.folder / "x.tif",
+        encoded(noise((64, 64)), "TIFF", mode, compression=compression),
+    )
+    path.write_bytes(content)
+    assert "warning" not in copy(host, "x.tif", "y.npy").stderr
+    path.write_bytes(content[:400] + damage + content[400 + len(damage) :])
+    assert "x.tif may be damaged" in copy(host, "x.tif", "y.npy").stderr
+
+
+def test_old_style_lzw_is_no_damage(host):
+    pixels = noise((4, 4))
+    codes = [256, *pixels.ravel().tolist(), 257]  # of 9 bits, the lowest bit first
+    strip = sum(code << 9 * k for k, code in enumerate(codes)).to_bytes(21, "little")
+    (host.folder / "x.tif").write_bytes(tiff(pixels).replace(pixels.tobytes(), strip))
+    with tifffile.TiffFile(host.folder / "x.tif", mode="r+b") as file:
+        file.pages[0].tags["StripByteCounts"].overwrite(len(strip))
+        file.pages[0].tags["Compression"].overwrite(5)
+    assert "warning" not in copy(host, "x.tif", "y.npy").stderr
+    assert_same(np.load(host.folder / "y.npy"), pixels[None])
+
+
+@pytest.mark.parametrize(("name", "format"), [("x.jpg", "JPEG"), ("x.png", "PNG")])
+def test_pictures_joined_in_a_file_give_the_first_and_a_warning_unless_a_preview(
+    host, name, format
+):
+    first = encoded(SMOOTH, format)
+    for rest, warns in [(first, True), (encoded(SMOOTH[::4, ::4], format), False), (b"end", False)]:
+        (host.folder / name).write_bytes(first + rest)
+        assert ("holds more pictures" in copy(host, name, "y.npy").stderr) == warns
+        assert_same(np.load(host.folder / "y.npy"), pillow(io.BytesIO(first))[None])
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_comment_may_follow_the_samples_of_pnm(host, count):
+    (host.folder / "x.pgm").write_bytes(b"P2 2 1 255\n1 2\n# the end\n" * count)
+    assert_same(load(host, "x.pgm"), np.uint8([[[1, 2]]] * count))
+
+
+@pytest.mark.parametrize("pattern", ["m*.pgm", "m%d.pgm"])
+def test_a_pattern_that_matches_one_file_of_several_pictures_repeats(host, pattern):
+    (host.folder / "m1.pgm").write_bytes(b"P2 1 1 255 1\nP2 1 1 255 2\n")
+    assert_same(load(host, pattern, "read.repeat=3").ravel(), np.uint8([1, 2] * 3))

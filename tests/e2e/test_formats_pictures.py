@@ -155,3 +155,14 @@ def test_long_text_in_a_png_is_passed_over(host):
     about.add_text("packed", "x" * 9_000_000, zip=True)
     Image.fromarray(picture).save(host.folder / "in.png", pnginfo=about)
     assert_same(load(host, "in.png"), picture[None])
+
+
+def test_a_percent_sign_numbers_folders_unless_one_has_that_name(host):
+    frames = noise((2, 4, 5))
+    for folder in ("50%done", "dir0", "dir1"):
+        (host.folder / folder).mkdir()
+    save(host, frames[:1], "50%done/a.png")
+    save(host, frames, "50%done/f%d.png")
+    assert_same(load(host, "50%done/*.png"), frames[[0, 0, 1]])
+    save(host, frames, "dir%d/a.png")
+    assert_same(load(host, "dir1/a.png"), frames[1:])

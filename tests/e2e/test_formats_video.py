@@ -1,6 +1,7 @@
 """Y4M, and the video that ffmpeg reads and writes."""
 
 import os
+import re
 import signal
 import subprocess
 
@@ -219,7 +220,42 @@ def test_every_frame_is_encoded_at_any_rate(host, format, rate):
 
 
 @needs_ffmpeg
-@pytest.mark.parametrize("format", ["mpg", "ts"])
-def test_a_rate_that_the_codec_lacks_is_an_error(host, format):
-    done = save(host, noise((50, 48, 64)), f"out.{format}", "read.rate=400", status=1)
-    assert "400/1 fps" in done.stderr
+@pytest.mark.parametrize(
+    ("format", "rate", "words"),
+    [("mpg", 400, "400/1 fps"), ("ts", 400, "400/1 fps"), ("mpg", 47.952, "48000/1001 fps")],
+)
+def test_a_rate_that_the_codec_lacks_is_an_error(host, format, rate, words):
+    done = save(host, noise((50, 48, 64)), f"out.{format}", f"read.rate={rate}", status=1)
+    assert words in done.stderr
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("colours", [(), (3,)])
+@pytest.mark.parametrize("rate", [119.88, 121, 239.76])
+def test_a_rate_near_a_usual_one_is_kept(host, rate, colours):
+    save(host, noise((10, 16, 16, *colours)), "out.mp4", f"read.rate={rate}")
+    command = "ffprobe -v error -show_entries stream=avg_frame_rate -of csv=p=0 out.mp4"
+    frames, seconds = subprocess.check_output(command.split(), cwd=host.folder).split(b"/")
+    assert int(frames) / int(seconds) == rate
+
+
+@needs_ffmpeg
+def test_an_error_within_the_duration_gives_a_warning(host):
+    ffmpeg(host, "-i - -c:v mjpeg in.avi", input=y4m_bytes(noise((50, 48, 64))))
+    video = bytearray((host.folder / "in.avi").read_bytes())
+    scan = [found.start() for found in re.finditer(b"\xff\xda", video)][30]
+    video[scan + 100 : scan + 140] = b"\xff\x00" * 20
+    (host.folder / "in.avi").write_bytes(video)
+    assert "met errors in in.avi" in copy(host, "in.avi", "out.npy", "read.duration=1.6").stderr
+    assert "warning" not in copy(host, "in.avi", "out.npy", "read.duration=0.2").stderr
+
+
+@pytest.mark.parametrize("target", ["out.y4m", pytest.param("out.mkv", marks=needs_ffmpeg)])
+def test_a_picture_may_not_pass_the_depth_of_its_chroma(host, target):
+    luma = np.broadcast_to(np.uint16([1, 511, 512])[:, None, None], (3, 16, 16))
+    video = y4m_bytes(luma, noise((3, 2, 8, 8), np.uint16) >> 6, "F25:1 C420p10")
+    (host.folder / "in.y4m").write_bytes(video)
+    config = "[read]\n[convert]\nto = u16\nscale = 2\n[write]\nfrom = convert, read.chroma\n"
+    done = host.run(config, "-i", "in.y4m", "-o", target, status=1)
+    assert "reaches 1024, but its chroma has 10 bits" in done.stderr
+    np.testing.assert_allclose(load(host, target).astype(int), 2 * luma[:2], atol=4)

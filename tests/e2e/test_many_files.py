@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from background import deliver, running, wait_until
 from conftest import ROOT, SCHEDULES, Slipstream
-from formats import COPY, limiting, noise
+from formats import COPY, limiting, noise, y4m_bytes
 from numpy.lib.stride_tricks import sliding_window_view
 
 GZIP = ROOT / "configs" / "gzip.ini"
@@ -220,6 +220,25 @@ def test_rates_that_differ_are_not_passed_off_as_one(host):
     done = host.run(COPY, "-i", "*.f32", "-o", "out/{name}.wav", status=2)
     assert "differ in rate" in done.stderr
     assert "needs a rate" in done.stderr
+
+
+@pytest.mark.parametrize("plain", ["a", "z"])
+def test_each_property_that_differs_gives_one_warning_in_any_order(host, plain):
+    make(host.folder, dict.fromkeys([f"{plain}.cu8", "b_1M_8k.cu8", "c_2M_8k.cu8"], bytes(4)))
+    flags = ["-i", "*.cu8", "-o", "out/{name}.sigmf-meta"]
+    warnings = host.run(COPY, *flags).stderr
+    assert warnings.count("differ in rate") == warnings.count("differ in center") == 1
+    assert "differ in center" not in host.run(COPY, *flags, "--set", "read.center=1M").stderr
+
+
+def test_videos_keep_the_tags_that_they_share(host):
+    luma = noise((1, 2, 2))
+    tags = {"a": "A1:1 It", "b": "A4:3 It XCOLORRANGE=FULL", "c": "It A1:1"}
+    make(host.folder, {f"{k}.y4m": y4m_bytes(luma, tags=f"F5:1 {tags[k]} Cmono") for k in tags})
+    warnings = host.run(COPY, "-i", "*.y4m", "-o", "out/{name}").stderr
+    assert warnings.count("differ in aspect") == warnings.count("differ in range") == 1
+    assert warnings.count("differ in") == 2
+    assert set(outputs(host.folder).values()) == {y4m_bytes(luma, tags="F5:1 It Cmono")}
 
 
 def test_a_damaged_file_ends_the_run_and_keeps_those_before_it(host):

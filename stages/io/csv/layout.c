@@ -27,9 +27,10 @@ typedef struct {
     sl_csv_cells cells, names;
     sl_csv_text header; /* a copy, from malloc */
     int64_t header_line;
-    bool header_is_comment, follows_title;
+    bool header_is_comment, follows_title, repeats_title;
     int64_t mixed_line; /* the first since the header that mixes numbers and words, or 0 */
     sl_description mixed_cell;
+    int64_t word_rows; /* below a header that was found by its names */
 } search;
 
 sl_description sl_csv_excerpt(sl_csv_text cell)
@@ -147,6 +148,8 @@ static void keep_header(search *s, sl_csv_text row, bool is_comment)
         return;
     }
     s->follows_title = s->header.text && !s->header_is_comment;
+    s->repeats_title = s->follows_title && row.bytes == s->header.bytes &&
+                       memcmp(row.text, s->header.text, (size_t)row.bytes) == 0;
     s->layout->empty_rows = 0;
     free((char *)s->header.text);
     s->header = (sl_csv_text){memcpy(copy, row.text, (size_t)row.bytes), row.bytes, false};
@@ -215,6 +218,7 @@ static bool examine(search *s, sl_csv_text row)
     } else if ((is_numbers || !looks_numeric(&s->cells)) && !s->wants_names) {
         keep_header(s, row, false);
     }
+    s->word_rows += s->wants_names;
     return false;
 }
 
@@ -238,7 +242,7 @@ static sl_status find_table(search *s)
     if (s->err->status != SL_OK)
         return s->err->status;
     if (sl_stopping(in->node))
-        return sl_error_set(s->err, SL_STOPPED, in->node, "stopped while waiting for %s", in->name);
+        return sl_input_stopped(in, s->err);
     if (s->wants_names && !s->header.text)
         return sl_refuse_option(s->err, in->node, "columns", "%s has no header with the columns %s",
                                 in->name, s->options->columns);
@@ -258,6 +262,37 @@ static sl_status find_table(search *s)
                            ? " in its first 1000; set 'header' to the line above one"
                            : "");
     return SL_OK;
+}
+
+/* 1 234,5 is one number between tabs, or alone in its row, but two if spaces part the cells. They
+ * do, unless the header shows otherwise. */
+static void settle_spaces(search *s)
+{
+    const sl_csv_text row = sl_csv_row(s->rows);
+    char *delimiter = &s->layout->delimiter;
+    if (s->wants_names || (*delimiter != '\t' && *delimiter != ' '))
+        return;
+    split(s, row, '\t', &s->cells);
+    const int grouped = s->cells.used;
+    const bool has_groups = !first_word(s, '\t') && first_word(s, ' ');
+    if (has_groups && splits_at(s, row, ' ') && !first_word(s, ' ')) {
+        const int spaced = s->cells.used;
+        bool is_named = false;
+        if (s->header.text && !s->header_is_comment) {
+            split(s, s->header, ' ', &s->cells);
+            const int words = s->cells.used;
+            split_likeliest(s, s->header);
+            is_named = s->cells.used == grouped && words != spaced && (grouped > 1 || words == 1);
+        }
+        const bool is_likely = grouped > 1 || memchr(row.text, ',', (size_t)row.bytes);
+        *delimiter = is_named && is_likely ? '\t' : ' ';
+        if (is_named != is_likely && !s->reader->repeated)
+            sl_warn(s->reader->node,
+                    "%s:%" PRId64 ": spaces are taken to part the columns; if they set thousands "
+                    "apart, put the numbers in quotes or between semicolons",
+                    s->rows->in->name, s->rows->line);
+    }
+    split(s, row, *delimiter, &s->cells);
 }
 
 /* Leaves no names if the row of words was only a title. */
@@ -298,6 +333,26 @@ static bool starts_with_index(const sl_csv_cells *names)
     return others_named && (names->cell[0].bytes == 0 || sl_csv_text_is(names->cell[0], "frame"));
 }
 
+/* Words in a comment may only chance to be as many as the columns: "# frame rate 30". */
+static bool leaves_out_index(const search *s)
+{
+    const sl_csv_cells *names = &s->names;
+    if (!starts_with_index(names))
+        return false;
+    if (!s->header_is_comment || s->layout->delimiter != ' ' || s->options->header >= 0)
+        return true;
+    if (number_of(names->cell[1]) < 0 && number_of(names->cell[names->used - 1]) >= 0)
+        return false;
+    double first = 1; /* frames count from 0 */
+    sl_csv_number(cell_at(&s->cells, 0), ' ', &(char){'.'}, &first);
+    if (first != 0 && !s->reader->repeated)
+        sl_warn(s->reader->node,
+                "%s:%" PRId64 ": the comment is taken as the header, so column 0 is left out; set "
+                "'header' to its line to say so, or to 0",
+                s->rows->in->name, s->header_line);
+    return true;
+}
+
 static bool is_unused(const search *s, int c)
 {
     return cell_at(&s->names, c).bytes == 0 && cell_at(&s->cells, c).bytes == 0 &&
@@ -319,7 +374,7 @@ static sl_status choose_columns(const search *s)
     }
     if (l->kept > 0)
         return SL_OK;
-    const int first = starts_with_index(&s->names);
+    const int first = leaves_out_index(s);
     for (int c = first; c < l->width; c++) {
         if (!is_unused(s, c))
             l->order[l->kept++] = c;
@@ -334,10 +389,12 @@ static sl_status choose_columns(const search *s)
 static bool holds_pairs(const sl_csv_layout *l, const sl_csv_cells *names)
 {
     bool paired = l->kept % 2 == 0;
-    for (int k = 0; paired && k < l->kept; k++) {
-        const sl_csv_text name = cell_at(names, l->order[k]);
-        paired =
-            name.bytes >= 3 && !strncasecmp(name.text + name.bytes - 3, k % 2 ? "_im" : "_re", 3);
+    for (int k = 0; paired && k < l->kept; k += 2) {
+        const sl_csv_text re = cell_at(names, l->order[k]), im = cell_at(names, l->order[k + 1]);
+        const int stem = re.bytes - 3;
+        paired = stem >= 0 && im.bytes == re.bytes &&
+                 !strncasecmp(re.text, im.text, (size_t)stem) &&
+                 !strncasecmp(re.text + stem, "_re", 3) && !strncasecmp(im.text + stem, "_im", 3);
     }
     return paired;
 }
@@ -355,14 +412,21 @@ static sl_status lay_out(search *s)
         if (s->header.text && !s->wants_names)
             split(s, s->header, split_likeliest(s, s->header), &s->names);
         s->cells.count = s->cells.used = 0;
-    } else if (s->header.text && match_header(s) != SL_OK) {
-        return s->err->status;
+    } else {
+        settle_spaces(s);
+        if (s->err->status != SL_OK || (s->header.text && match_header(s) != SL_OK))
+            return s->err->status;
     }
     if (choose_columns(s) != SL_OK)
         return s->err->status;
+    if (s->word_rows > 1 && !s->reader->repeated) /* one is likely to hold units */
+        sl_warn(s->reader->node,
+                "%s:%" PRId64 ": %" PRId64
+                " rows below the header hold no numbers, and are left out",
+                s->rows->in->name, s->header_line, s->word_rows);
     s->layout->is_complex = holds_pairs(s->layout, &s->names);
     s->layout->empty_rows *= s->layout->width == 1;
-    if (s->layout->width == 1 && s->header.text && s->follows_title &&
+    if (s->header.text && (s->repeats_title || (s->layout->width == 1 && s->follows_title)) &&
         !s->reader->repeated) /* or it is a bad value */
         sl_warn(s->reader->node,
                 "%s:%" PRId64 ": '%s' is taken as the header; set 'header' to say so",

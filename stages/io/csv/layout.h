@@ -20,12 +20,6 @@ typedef struct {
 sl_status sl_csv_find_layout(const sl_reader *reader, sl_csv_rows *rows, sl_csv_layout *layout,
                              sl_error *err);
 
-/* Is the row a remark? Spreadsheets' errors, such as #N/A and #DIV/0!, are not. */
-static inline bool sl_csv_is_comment(sl_csv_text row)
-{
-    return row.text[0] == '#' && (row.bytes == 1 || row.text[1] < 'A' || row.text[1] > 'Z');
-}
-
 /* The start of a cell, for a message. */
 sl_description sl_csv_excerpt(sl_csv_text cell);
 

@@ -106,7 +106,7 @@ sl_cell_kind sl_csv_number(sl_csv_text cell, char delimiter, char *mark, double 
 {
     if (cell.bytes > MOST_BYTES)
         return SL_CELL_TEXT;
-    const bool spaces_group = cell.quoted || delimiter == ';';
+    const bool spaces_group = cell.quoted || (delimiter != ',' && delimiter != ' ');
     const bool has_comma = !*mark && memchr(cell.text, ',', (size_t)cell.bytes);
     if (*mark || (!has_comma && !memchr(cell.text, '.', (size_t)cell.bytes)))
         return parse(cell, *mark == ',' ? ',' : '.', spaces_group, value) ? SL_CELL_NUMBER

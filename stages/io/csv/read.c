@@ -22,20 +22,23 @@ static sl_status look_ahead_for_mark(csv_reader *csv, sl_error *err)
 {
     sl_input *in = csv->rows.in;
     sl_csv_layout *l = &csv->layout;
-    if (!in->live && sl_input_hold(in, LOOK_AHEAD_BYTES, err) != SL_OK)
+    if (!in->live && sl_input_hold_ahead(in, 0, LOOK_AHEAD_BYTES, err) != SL_OK)
         return err->status;
     const char *text = (const char *)in->held;
     const int held = (int)sl_min((int64_t)in->held_bytes, LOOK_AHEAD_BYTES);
-    for (int start = 0, at = 0; at <= held && !l->mark; at++) {
-        if (at < held ? text[at] != '\n' && text[at] != '\r'
-                      : !in->ended || held == LOOK_AHEAD_BYTES)
+    const bool holds_the_end = in->ended && held < LOOK_AHEAD_BYTES;
+    for (int start = 0; start < held && !l->mark;) {
+        sl_csv_rows ahead = {.in_table = true};
+        if (!sl_csv_find_end(&ahead, text + start, (size_t)(held - start)) && !holds_the_end)
+            break;
+        const sl_csv_text row = {text + start, ahead.bytes, false};
+        start += row.bytes + 1;
+        if (row.bytes == 0 || sl_csv_is_comment(row))
             continue;
-        if (!sl_csv_split((sl_csv_text){text + start, at - start, false}, l->delimiter,
-                          &csv->cells))
+        if (!sl_csv_split(row, l->delimiter, &csv->cells))
             return sl_fail(err, in->node, "out of memory");
         for (int k = 0; k < l->kept && l->order[k] < csv->cells.count; k++)
             sl_csv_number(csv->cells.cell[l->order[k]], l->delimiter, &l->mark, &(double){0});
-        start = at + 1;
     }
     return SL_OK;
 }
@@ -50,6 +53,7 @@ static sl_status csv_open(sl_reader *reader, sl_error *err)
     const int values = csv->layout.kept >> csv->layout.is_complex;
     reader->out[0] = (sl_edge){.type = csv->layout.is_complex ? SL_CF32 : SL_F64,
                                .shape = {values > 1, {values > 1 ? values : 0}}};
+    csv->rows.in_table = true;
     csv->row_is_new = csv->rows.has_row;
     if (!csv->row_is_new)
         return SL_OK;
@@ -146,8 +150,11 @@ static bool is_total(const sl_reader *reader)
 static sl_status csv_read(sl_reader *reader, sl_read *request, sl_error *err)
 {
     csv_reader *csv = reader->state;
-    for (; csv->layout.empty_rows > 0 && request->got < request->wanted; csv->layout.empty_rows--)
-        ((double *)request->out[0])[request->got++] = NAN;
+    sl_csv_layout *l = &csv->layout;
+    for (; l->empty_rows > 0 && request->got < request->wanted; l->empty_rows--, request->got++) {
+        for (int k = 0; k < l->kept; k++)
+            ((double *)request->out[0])[request->got * l->kept + k] = NAN;
+    }
     while (request->got < request->wanted) {
         if (!csv->row_is_new && sl_csv_next_row(&csv->rows, err) != SL_OK)
             return err->status;

@@ -12,16 +12,27 @@ static bool is_one_of(char c, const char *set)
     return c != '\0' && strchr(set, c);
 }
 
-/* A quote opens only at the start of a cell, or as the second of two. */
-static bool find_end(sl_csv_rows *rows)
+/* A quote opens only at the start of a cell, or as the second of two. Above the table, a row that
+ * starts with # may be a header or prose, so there a space starts no cell. Within it, it is prose.
+ */
+static bool opens_quotes(const sl_csv_rows *rows, const char *row, int at)
 {
-    const char *text = (const char *)rows->in->held;
-    const int held = (int)sl_min((int64_t)rows->in->held_bytes, MOST_ROW_BYTES);
+    if (at == 0)
+        return true;
+    const bool is_comment = sl_csv_is_comment((sl_csv_text){row, at + 1, false});
+    if (is_comment && rows->in_table)
+        return false;
+    return is_one_of(row[at - 1], is_comment ? ",;|\t\"" : ",;|\t\" ");
+}
+
+bool sl_csv_find_end(sl_csv_rows *rows, const char *text, size_t bytes)
+{
+    const int held = (int)sl_min((int64_t)bytes, MOST_ROW_BYTES);
     for (int at = rows->bytes; at < held; at++) {
         if (text[at] > '"')
             continue;
         if (text[at] == '"') {
-            rows->in_quotes = !rows->in_quotes && (at == 0 || is_one_of(text[at - 1], ",;|\t \""));
+            rows->in_quotes = !rows->in_quotes && opens_quotes(rows, text, at);
         } else if (!rows->in_quotes && (text[at] == '\n' || text[at] == '\r')) {
             rows->bytes = at;
             return true;
@@ -38,12 +49,13 @@ static sl_status hold_row(sl_csv_rows *rows, sl_error *err)
     sl_input *in = rows->in;
     if (rows->bytes == 0)
         rows->line = rows->lines_ended + 1;
-    while (!(rows->has_row = find_end(rows))) {
+    while (!(rows->has_row = sl_csv_find_end(rows, (const char *)in->held, in->held_bytes))) {
         const size_t held = in->held_bytes;
         if (held >= MOST_ROW_BYTES)
             return sl_fail(err, in->node, "%s:%" PRId64 ": the row is over the limit of %d MiB",
                            in->name, rows->line, MOST_ROW_BYTES >> 20);
-        if (sl_input_hold(in, in->live ? held + 1 : 2 * held + READ_AHEAD_BYTES, err) != SL_OK)
+        const size_t ahead = in->live ? held + 1 : 2 * held + READ_AHEAD_BYTES;
+        if (sl_input_hold_ahead(in, held + 1, ahead, err) != SL_OK)
             return err->status;
         if (in->held_bytes > held)
             continue;

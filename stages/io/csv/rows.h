@@ -13,9 +13,10 @@ typedef struct {
 /* Starts zeroed, but for `in`. */
 typedef struct {
     sl_input *in;
-    bool has_row; /* it starts at the input's held bytes */
-    int bytes;    /* of the row, or of as much as has been searched */
-    int64_t line; /* where the row starts, from 1 */
+    bool has_row;  /* it starts at the input's held bytes */
+    int bytes;     /* of the row, or of as much as has been searched */
+    int64_t line;  /* where the row starts, from 1 */
+    bool in_table; /* past the header */
 
     int64_t lines_ended;
     bool in_quotes, after_return;
@@ -24,10 +25,19 @@ typedef struct {
 /* Moves to the next row that is not blank. There is none at the end, on a stop, or when time is
  * up. Lines end in LF, CRLF or CR, except within quotes. */
 sl_status sl_csv_next_row(sl_csv_rows *rows, sl_error *err);
+/* Searches on from `rows->bytes` for the end of the row that starts at `text`, and moves it there.
+ * False if the text runs out first. */
+bool sl_csv_find_end(sl_csv_rows *rows, const char *text, size_t bytes);
 
 static inline sl_csv_text sl_csv_row(const sl_csv_rows *rows)
 {
     return (sl_csv_text){(const char *)rows->in->held, rows->bytes, false};
+}
+
+/* Is the row a remark? Spreadsheets' errors, such as #N/A and #DIV/0!, are not. */
+static inline bool sl_csv_is_comment(sl_csv_text row)
+{
+    return row.text[0] == '#' && (row.bytes == 1 || row.text[1] < 'A' || row.text[1] > 'Z');
 }
 
 /* Starts zeroed; free `cell`. */
