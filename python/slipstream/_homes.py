@@ -5,7 +5,7 @@ import ctypes
 import mmap
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -50,7 +50,8 @@ class Home:
         """Touches each page of a new array. One thread faults them in slower than results come."""
         if not self.keeps_results and len(room) >= LEAST_CLAIMED_BYTES:
             parts = np.array_split(room[:: mmap.PAGESIZE], CLAIMING_THREADS)
-            with ThreadPoolExecutor(CLAIMING_THREADS) as threads:
+            # Once the main thread has ended, no other can start.
+            with suppress(RuntimeError), ThreadPoolExecutor(CLAIMING_THREADS) as threads:
                 threads.map(lambda part: part.fill(0), parts)
 
     def count_to(self, stop: int) -> Any:

@@ -115,16 +115,17 @@ class Pipeline:
             if self._whole and not run.ended:
                 run.expect(self._whole[0])
             run.collect_all()
-            return run.take()
+            return self._take(run)
 
     def __iter__(self) -> Iterator[Results]:
         """As `finish`, but gives the results as they come."""
         while True:
             with self._using([]) as run:
                 self._end_input(run)
-                if not run.collect():
+                if not (run.holds_results or run.collect()):
+                    self._give_warnings()
                     return
-                results = run.take()
+                results = self._take(run)
             yield results
 
     def stop(self) -> None:
@@ -196,6 +197,7 @@ class Pipeline:
         with self._busy:
             if self._in_call:
                 raise ConfigError("a signal handler may only stop or close the pipeline")
+            failed = True
             try:
                 self._in_call = True
                 self._check_open()
@@ -203,7 +205,8 @@ class Pipeline:
                 with run.home.selected():
                     yield run
                 self._check_open()  # results that a close cut short must not look complete
-            except Error:
+                failed = False
+            except (Error, RuntimeWarning):
                 raise
             except BaseException:  # as from a signal handler, perhaps halfway through a batch
                 self._closed = True
@@ -212,8 +215,16 @@ class Pipeline:
                 self._in_call = False
                 if self._closed:
                     self.close()
-                while self._warnings:
-                    _warn(self._warnings.pop(0))
+                if failed:
+                    self._give_warnings()
+
+    def _give_warnings(self) -> None:
+        while self._warnings:
+            _warn(self._warnings.pop(0))
+
+    def _take(self, run: Run) -> Results:
+        self._give_warnings()  # first, so that one that is raised leaves the results with the run
+        return run.take()
 
     def _end_input(self, run: Run) -> None:
         run.raise_failure()
@@ -221,14 +232,13 @@ class Pipeline:
             c.end(run.handle)
         self._takes_more = False
 
-    @staticmethod
-    def _take_ready(run: Run, seconds: float) -> Results:
+    def _take_ready(self, run: Run, seconds: float) -> Results:
         # No more than its slots hold, or a quick source would keep this going.
         for _ in range(run.depth * max(len(run.sinks), 1)):
             if not run.collect(seconds):
                 break
             seconds = 0
-        return run.take()
+        return self._take(run)
 
 
 _pipelines: weakref.WeakValueDictionary[int, Pipeline] = weakref.WeakValueDictionary()

@@ -29,7 +29,7 @@ class Run:
         self.home = home
         self.handle = ctypes.c_void_p()
         self.sinks: dict[str, Dense | Listed] = {}
-        self.ended = False
+        self.ended = self.holds_results = False
         self.failure: Error | None = None
         self.report: dict[str, Any] = {}
         self.batch = self.depth = 0
@@ -114,7 +114,7 @@ class Run:
     def wait_for(self, wanted: int, seconds: float = math.inf) -> int:
         deadline = time.monotonic() + seconds
         while True:
-            left = max(deadline - time.monotonic(), 0)
+            left = max(0, deadline - time.monotonic())
             state: int = c.poll(self.handle, wanted, min(left, NAP_SECONDS))
             if state or left <= NAP_SECONDS:
                 return state
@@ -134,6 +134,7 @@ class Run:
                 self.report = json.loads(self.figures().json or "{}")
         if not self.ended:
             list(self.sinks.values())[result.sink].add(result)
+            self.holds_results = True
             c.release(self.handle, self.home.stream())
         return not self.ended
 
@@ -181,4 +182,5 @@ class Run:
                 raise
 
     def take(self) -> dict[str, Any]:
+        self.holds_results = False
         return {name: sink.take() for name, sink in self.sinks.items()}

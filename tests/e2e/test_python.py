@@ -183,6 +183,16 @@ def test_the_library_s_warnings_are_python_s():
     assert warned[0].filename == __file__
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("take", [list, lambda pipeline: [pipeline.finish()]])
+def test_a_warning_that_is_raised_loses_no_result(take):
+    options = {"pipeline.priority": "high"}
+    with sl.Pipeline(COPY, {"read": GRID}, device="cpu", options=options) as pipeline:
+        with pytest.raises(RuntimeWarning, match="'priority' is for a GPU"):
+            take(pipeline)
+        np.testing.assert_array_equal(joined(take(pipeline)), GRID)
+
+
 @pytest.mark.parametrize(("batch", "depth"), [(100, 1), (1000, 2), ("auto", "auto")])
 def test_pushes_of_any_size_give_the_result_of_one_array(device, batch, depth):
     cuts = 2 * np.sort(np.random.default_rng(2).integers(0, len(BYTES) // 2, 12))

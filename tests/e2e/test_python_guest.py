@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pytest
 from conftest import DEVICES, ROOT
+from formats import needs_ffmpeg
 from python_jobs import FOREVER, RUNNING_SUM
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*the input is empty")
@@ -116,6 +117,18 @@ threading.Thread(target=run).start()
     assert printed_by(python(script, tmp_path)) == "[1 3]\n"
 
 
+def test_such_a_thread_takes_large_results_too(tmp_path):
+    script = """
+import numpy as np
+def run():
+    threading.main_thread().join()
+    x = np.ones(1 << 23, "f4")
+    print(slipstream.run("[read]\\n[write]", inputs={"read": x})["write"].sum(dtype="i8"))
+threading.Thread(target=run).start()
+"""
+    assert printed_by(python(script, tmp_path)) == f"{1 << 23}\n"
+
+
 def test_a_forked_child_leaves_its_parent_s_run_alone(tmp_path):
     script = f"""
 with slipstream.Pipeline({RUNNING_SUM + "path = sums.npy"!r}, device="cpu") as pipeline:
@@ -147,6 +160,18 @@ for expr in "x + 1", "x +":
 """
     child = python(script, tmp_path, SLIPSTREAM_CACHE=str(tmp_path))
     assert printed_by(child) == "[2]\nrefused\n"
+
+
+@needs_ffmpeg
+def test_such_a_program_is_warned_that_ffmpeg_may_not_have_finished(tmp_path):
+    script = """
+import warnings
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+with warnings.catch_warnings(record=True) as caught:
+    slipstream.run("[generate]\\nsignal = video\\nto = u8\\n[write]\\npath = a.avi", device="cpu")
+print(*(warning.message for warning in caught))
+"""
+    assert "cannot tell whether ffmpeg finished a.avi" in printed_by(python(script, tmp_path))
 
 
 @pytest.mark.parametrize("keys", ["", "rate = 1k\npace = yes\noverrun = drop"])
