@@ -110,14 +110,21 @@ void sl_axis_remove(sl_edge *edge, int axis, int64_t index)
     edge->axis[axis] = SL_AXIS_PLAIN;
 }
 
-/* A pixel's aspect is the tag "A16:15". */
-static void turn_pixels(char *tags)
+char *sl_video_tag(sl_edge *edge, char letter)
 {
-    for (char *tag = tags; *tag; tag += strcspn(tag, " "), tag += *tag == ' ') {
-        char wide[16], high[16], turned[32];
-        if (sscanf(tag, "A%15[0-9]:%15[0-9]", wide, high) == 2)
-            memcpy(tag + 1, turned, (size_t)sprintf(turned, "%s:%s", high, wide));
+    char *tag = edge->video.tags;
+    while (*tag && *tag != letter) {
+        tag += strcspn(tag, " ");
+        tag += *tag == ' ';
     }
+    return tag;
+}
+
+static void turn_pixels(sl_edge *edge)
+{
+    char *aspect = sl_video_tag(edge, 'A'), wide[16], high[16], turned[32];
+    if (sscanf(aspect, "A%15[0-9]:%15[0-9]", wide, high) == 2)
+        memcpy(aspect + 1, turned, (size_t)sprintf(turned, "%s:%s", high, wide));
 }
 
 static bool rows_come_first(const sl_edge *edge)
@@ -134,7 +141,7 @@ void sl_axes_reorder(sl_edge *edge, const int *order)
         edge->axis[k] = old.axis[order[k]];
     }
     if (rows_come_first(edge) != rows_come_first(&old))
-        turn_pixels(edge->video.tags);
+        turn_pixels(edge);
     const int bins = axis_of_bins(edge);
     if (bins < 0 || order[bins] == axis_of_bins(&old))
         return;

@@ -20,4 +20,7 @@ void sl_axis_remove(sl_edge *edge, int axis, int64_t index);
 /* Axis k is now the old axis order[k]. */
 void sl_axes_reorder(sl_edge *edge, const int *order);
 
+/* The video's tag that starts with `letter`, such as the aspect "A16:15"; else the tags' end. */
+char *sl_video_tag(sl_edge *edge, char letter);
+
 #endif

@@ -1,5 +1,6 @@
 #include "io/file_set.h"
 
+#include "core/axes.h"
 #include "io/sequence.h"
 #include "io/span.h"
 
@@ -34,16 +35,6 @@ static const struct {
     {"range", 'X'}, {"interlacing", 'I'}, {"chroma siting", 'C'},
 };
 
-/* Or the end of the tags. */
-static char *find_tag(char *tags, char letter)
-{
-    while (*tags && *tags != letter) {
-        tags += strcspn(tags, " ");
-        tags += *tags == ' ';
-    }
-    return tags;
-}
-
 /* Takes the property from `edge`, and returns true, if `other` differs in it. */
 static bool drop_if_different(sl_edge *edge, sl_edge other, int property)
 {
@@ -53,8 +44,8 @@ static bool drop_if_different(sl_edge *edge, sl_edge other, int property)
         *number = differs ? 0 : *number;
         return differs;
     }
-    char *tag = find_tag(edge->video.tags, properties[property].letter);
-    const char *theirs = find_tag(other.video.tags, properties[property].letter);
+    char *tag = sl_video_tag(edge, properties[property].letter);
+    const char *theirs = sl_video_tag(&other, properties[property].letter);
     const size_t bytes = strcspn(tag, " ");
     if (bytes == strcspn(theirs, " ") && memcmp(tag, theirs, bytes) == 0)
         return false;
