@@ -55,7 +55,7 @@ void add_tests(TCase *tests)
     int count = 0;
     while (fuzz_targets[count].name)
         count++;
-    tcase_add_checked_fixture(tests, scratch_create, scratch_destroy);
+    tcase_add_unchecked_fixture(tests, scratch_create, scratch_destroy);
     tcase_add_loop_test(tests, each_file_is_accepted_or_refused_as_its_name_says, 0, count);
     tcase_add_test(tests, a_fuzzed_config_stays_in_its_folder_and_runs_no_code);
 }

@@ -108,6 +108,10 @@ static sl_error error;
 
 static void enter_folder(void)
 {
+    config = NULL;
+    graph = NULL;
+    error = (sl_error){0};
+    shaped = destroyed = 0;
     strcpy(folder, "/tmp/slipstream-XXXXXX");
     ck_assert(mkdtemp(folder) && chdir(folder) == 0);
     ck_assert(close(creat("job.ini", 0600)) == 0 && close(creat("in", 0600)) == 0);
