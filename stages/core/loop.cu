@@ -136,7 +136,8 @@ __device__ bool settle(const test_job &job, int64_t frame, loop_sums sums, int32
 }
 
 // For small frames: `team` lanes of a warp take one. No load waits for another, since a turn of a
-// small loop is as long as its trips to memory.
+// small loop is as long as its trips to memory. A team of less than a warp has a lane for each
+// value, so the stride can be a constant, which spares the unrolled loops a division.
 template <typename T> __global__ void test_small_kernel(test_job job, int team)
 {
     SL_FOR_ITEMS (item, sl_divide_up(job.frames * team, warp) * warp) {
@@ -147,10 +148,10 @@ template <typename T> __global__ void test_small_kernel(test_job job, int team)
         const uint8_t state = leads ? job.converged[frame] : 0;
         const int32_t turns = leads ? job.turns[frame] : 0;
         const loop_sums sums =
-            team_total(sums_of<T>(job, first + lane, wanted == frame ? end : 0, team), team);
+            team_total(sums_of<T>(job, first + lane, wanted == frame ? end : 0, warp), team);
         const bool goes_on = state == LOOP_RUNNING && settle(job, frame, sums, turns + 1);
         if (__shfl_sync(~0U, goes_on, 0, team))
-            advance<T>(job, first + lane, end, team);
+            advance<T>(job, first + lane, end, warp);
     }
 }
 
