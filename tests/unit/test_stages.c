@@ -66,6 +66,15 @@ static void append_with_frames(const char *rest, int frames, char *text, size_t 
     snprintf(strchr(text, '\0'), room - strlen(text), "%s", rest);
 }
 
+static int most_frames(const sl_stage *stage, int batch)
+{
+    /* clahe scans 65,536 levels for each tile of u16, and racecheck needs minutes for many. */
+    if (test_is_quick() && strcmp(stage->name, "clahe") == 0)
+        return 9;
+    const bool alone = strncmp(stage->example, "[generate]", strlen("[generate]")) == 0;
+    return alone ? batches[batch].most_frames : 30;
+}
+
 /* The example, with its first source making noise of another type and shape. */
 static void vary_example(const sl_stage *stage, sl_type type, int shape, int batch, char *text,
                          size_t room)
@@ -73,9 +82,8 @@ static void vary_example(const sl_stage *stage, sl_type type, int shape, int bat
     const char *rest = strstr(stage->example, "\n\n");
     ck_assert_ptr_nonnull(rest);
     const char *rate = strstr(stage->example, "\nrate = ");
-    const bool alone = strncmp(stage->example, "[generate]", strlen("[generate]")) == 0;
     const int fit = (int)sl_max(3, batches[batch].elements / shapes[shape].elements);
-    const int frames = (int)sl_min(fit, alone ? batches[batch].most_frames : 30);
+    const int frames = (int)sl_min(fit, most_frames(stage, batch));
     snprintf(text, room, "%.*s\ntype = generate\nto = %s\nframes = %d%.*s\n%s%s",
              (int)strcspn(stage->example, "\n"), stage->example, sl_type_name(type), frames,
              rate && rate < rest ? (int)strcspn(rate + 1, "\n") + 1 : 0, rate ? rate : "",
