@@ -6,6 +6,7 @@ Exits 1 if an output is wrong or a goal is missed. SLIPSTREAM names the program.
 import argparse
 import json
 import os
+import statistics
 import sys
 import tempfile
 import time
@@ -57,6 +58,8 @@ RIVALS = {
 RUNS = 3
 SCALE_WITHOUT_GPU = 1 / 64
 WORKERS = min(8, os.cpu_count() or 1)
+# These ceilings depend on what else the host is doing, and can change by a third within seconds.
+DRIFTING = {"file read", "upload", "duplex"}
 
 
 def setting(text: str) -> tuple[str, str]:
@@ -129,11 +132,17 @@ def check_output(runner: Runner, ceilings: dict[str, float], result: Result) -> 
 def time_job(runner: Runner, ceilings: dict[str, float], result: Result, runs: int) -> None:
     row = result.row
     settings = tuning(row, ceilings)
+    nearby: list[float] = []
+
+    def follow_ceiling() -> None:
+        if ceilings and row.ceiling in DRIFTING and not row.versus:
+            nearby.append(runner.ceiling(row))
+
     with noting_failure(result):
-        timing = runner.time(row, settings, runs)
+        timing = runner.time(row, settings, runs, follow_ceiling)
         result.rate = timing.rate * row.per_byte
         result.wall_seconds = timing.wall_seconds
-        result.ceiling = ceilings.get(row.ceiling)
+        result.ceiling = statistics.median(nearby) if nearby else ceilings.get(row.ceiling)
         if row.versus and ceilings:
             result.ceiling = runner.time(row, {**settings, **row.versus}, runs).rate * row.per_byte
         plan = "{schedule}, {batches} batches of {batch}, depth {depth}, {seconds:.3f} s"

@@ -1,6 +1,5 @@
 """Push and pull from C, beside the bus. docs/benchmarks.md gives the method."""
 
-import json
 import statistics
 from dataclasses import replace
 
@@ -9,7 +8,7 @@ import numpy as np
 import rows
 from rivals import Rivals
 from rows import Row
-from runner import CEILINGS, PROGRAM, Runner, call
+from runner import PROGRAM, Runner, call
 from table import Result
 
 PUSH = PROGRAM.parent / "tests" / "bench_push"
@@ -25,8 +24,7 @@ def push_and_pull(runner: Runner, result: Result, runs: int, checks: bool) -> No
     command = PUSH, row.name.removeprefix("push-"), runner.device, config, path, output, passes
     result.rate = source.size / statistics.median(float(call(*command)) for _ in range(runs))
     if runner.gpu() is not None:
-        measured = json.loads(call(CEILINGS, runner.gpu(), path, row.ceiling))
-        result.ceiling = measured["rates"][row.ceiling]
+        result.ceiling = runner.ceiling(row)
     spectra = np.fromfile(output, np.float32).reshape(-1, answers.BINS)
     if checks and not row.is_right(np.fromfile(path, np.uint8), spectra):
         result.fault = "WRONG"

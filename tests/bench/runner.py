@@ -5,6 +5,7 @@ import os
 import statistics
 import subprocess
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -95,6 +96,12 @@ class Runner:
     def checked_input(self, row: Row) -> Input:
         return row.input.scaled(self.scale * row.checked)
 
+    def ceiling(self, row: Row) -> float:
+        path = self.timed_input(row).path(self.folder)
+        return float(
+            json.loads(call(CEILINGS, self.gpu(), path, row.ceiling))["rates"][row.ceiling]
+        )
+
     def flags(self, settings: Settings) -> list[str]:
         sets = [f"--set={key}={value}" for key, value in {**self.overrides, **settings}.items()]
         return ["--device", self.device, *sets]
@@ -107,13 +114,16 @@ class Runner:
         call(PROGRAM, "run", config, *files, *self.flags({**row.settings, **settings}))
         return dict(json.loads(report.read_text()))
 
-    def time(self, row: Row, settings: Settings, runs: int) -> Timing:
+    def time(
+        self, row: Row, settings: Settings, runs: int, before_run: Callable[[], None] = lambda: None
+    ) -> Timing:
         on_device = row.settings.get("read.preload") == "device"
         sink = "[discard]" if on_device else f"[write]\npath = {os.devnull}\nformat = u8"
         source = self.timed_input(row)
         repeat = max(1, round(row.repeat * self.scale))
         seconds, wall_seconds = [], []
         for _ in range(runs):
+            before_run()
             start = time.perf_counter()
             report = self.run(row, source, sink, {**settings, "read.repeat": repeat})
             wall_seconds.append(time.perf_counter() - start)
